@@ -1,0 +1,187 @@
+"""Read the labelled articles, check them, and choose the dev rows."""
+
+import hashlib
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from datasets import Dataset
+from pydantic import BaseModel
+
+from newszoo.classify.config import ClassifyConfig
+from newszoo.classify.labels import LabelSet, describe_labels
+from newszoo.errors import InputError, listing
+from newszoo.manifest import Label
+from newszoo.tables import cells, dates
+from newszoo.tables.reader import Data, read_table
+from newszoo.text.codepoints import clip
+from newszoo.train.prepared import store
+from newszoo.train.recipe import Job
+from newszoo.train.split import hold_out, reprint_groups
+
+log = logging.getLogger(__name__)
+TEXTS = "texts.arrow"
+RARE_BELOW = 5
+SKIPS = {
+    "empty": "with no text",
+    "unlabelled": "with no category",
+    "duplicate": "that repeat an earlier row",
+    "dev_overlap": "of dev that are also training rows",
+    "dev_unknown": "of dev whose category is not in the training rows",
+}
+
+
+class Corpus(BaseModel):
+    """The label numbers of each row of TEXTS, and which rows are for training and for dev."""
+
+    labels: list[Label]
+    targets: list[list[int]]
+    train: list[int]
+    dev: list[int]
+    summary: dict[str, Any]
+
+
+def pages(texts: Dataset, size: int = 1_000) -> Iterator[tuple[np.ndarray, dict[str, list[str]]]]:
+    """Row numbers and their columns, a page at a time."""
+    for number, page in enumerate(texts.iter(size)):
+        yield number * size + np.arange(len(page["title"])), page
+
+
+class CorpusReader:
+    def __init__(self, job: Job, config: ClassifyConfig) -> None:
+        self.job, self.config = job, config
+        self.labels = LabelSet(config.merge_labels, config.label_separator)
+        self.targets: list[list[int]] = []
+        self.digest = hashlib.sha256()
+        self._published: list[str] = []
+        self._places: list[str] = []
+        self._seen: dict[bytes, list[int]] = {}
+        self._skipped: dict[str, list[str]] = {reason: [] for reason in SKIPS}
+        self._conflicts: list[str] = []
+        self._training_rows = self._known = 0
+
+    def read(self, folder: Path) -> Corpus:
+        texts = store(folder / TEXTS, {"title": pa.string(), "body": pa.string()}, self._chunks())
+        names = self.labels.names[: self._known]
+        order = sorted(range(len(names)), key=lambda number: cells.spelled(names[number]))
+        names, renumbered = [names[number] for number in order], np.argsort(order).tolist()
+        targets = [sorted(renumbered[label] for label in row) for row in self.targets]
+        labels = [Label(name=name) for name in names]
+        if "categories" in self.job.tables:
+            labels = describe_labels(names, self.job.tables["categories"], self.labels)
+
+        sizes = Counter(label for row in targets[: self._training_rows] for label in row)
+        is_dev, split = np.arange(len(targets)) >= self._training_rows, "given"
+        if not is_dev.any():
+            is_dev, split = self._split(texts, [min(row, key=sizes.__getitem__) for row in targets])
+        summary = {
+            "train_rows": int((~is_dev).sum()),
+            "dev_rows": int(is_dev.sum()),
+            "dev_split": split,
+            "categories": len(names),
+            "rows_by_category": {cells.spelled(name): sizes[number] for number, name in enumerate(names)},
+            **self._report([name for number, name in enumerate(names) if sizes[number] < RARE_BELOW]),
+        }
+        log.info(
+            "%d training rows, %d dev rows (%s), %d categories", *[summary[k] for k in list(summary)[:4]]
+        )
+        train, dev = np.flatnonzero(~is_dev).tolist(), np.flatnonzero(is_dev).tolist()
+        return Corpus(labels=labels, targets=targets, train=train, dev=dev, summary=summary)
+
+    def _chunks(self) -> Iterator[dict[str, list[str]]]:
+        yield from self._read_part(self.job.data, is_dev=False)
+        self._training_rows, self._known = len(self.targets), len(self.labels.names)
+        source = self.job.data if isinstance(self.job.data, str | Path) else "the data"
+        if not self.targets:
+            raise InputError(
+                f"{source}: no row has both a text and a category. Check the columns (--column ROLE=NAME)."
+            )
+        if self._known < 2:
+            raise InputError(
+                f"{source}: every row has the category {self.labels.names[0]!r}. "
+                "A classifier needs at least two: add rows of another."
+            )
+        if self.job.dev is not None:
+            yield from self._read_part(self.job.dev, is_dev=True)
+
+    def _read_part(self, data: Data, is_dev: bool) -> Iterator[dict[str, list[str]]]:
+        for chunk in read_table(data, self.job.schema):
+            kept: dict[str, list[str]] = {"title": [], "body": []}
+            clipped = (clip(chunk.columns[name], self.config.head, self.config.tail) for name in kept)
+            for at, (title, body) in enumerate(zip(*clipped, strict=True)):
+                # Half of a surrogate pair, as a cut-off emoji leaves in JSON, has no UTF-8 form.
+                encoded = [text.encode(errors="replace") for text in (title, body)]
+                key = hashlib.sha256(b"\0".join(encoded)).digest()[:16]
+                labels = self.labels.numbers(chunk.columns["category"][at]) if title or body else []
+                if reason := "empty" if not (title or body) else self._reason_to_skip(key, labels, is_dev):
+                    self._skipped[reason].append(chunk.where(at))
+                    continue
+                if len(labels) > 1 and self.config.multi_label is False:
+                    raise InputError(
+                        f"{chunk.where(at)}: several labels, but multi_label is false. Keep one."
+                    )
+                if key in self._seen:
+                    self._conflicts.append(chunk.where(at))
+                self._seen.setdefault(key, []).append(len(self.targets))
+                self.targets.append(labels)
+                self._published.append(chunk.columns["published"][at])
+                self._places.append(chunk.where(at))
+                self.digest.update(key)
+                for column, text in zip(kept.values(), encoded, strict=True):
+                    column.append(text.decode())
+            self.labels.refuse_too_many(chunk.source)
+            yield kept
+
+    def _reason_to_skip(self, key: bytes, labels: list[int], is_dev: bool) -> str | None:
+        earlier = self._seen.get(key, ())
+        if not labels:
+            return "unlabelled"
+        if is_dev and earlier and earlier[0] < self._training_rows:
+            return "dev_overlap"
+        if is_dev and max(labels) >= self._known:
+            return "dev_unknown"
+        return "duplicate" if any(set(self.targets[row]) == set(labels) for row in earlier) else None
+
+    def _split(self, texts: Dataset, strata: list[int]) -> tuple[np.ndarray, str]:
+        if self.job.dev is not None:
+            log.warning("No dev row can be used, so training rows are held out instead")
+        times = None
+        if sum(map(bool, self._published)) > len(strata) / 2 and len(set(self._published)) > 1:
+            remedy = "or leave the column out with --ignore NAME"
+            times = dates.seconds(self._published, self._places.__getitem__, remedy)
+        groups = reprint_groups(
+            pair for _, page in pages(texts) for pair in zip(page["title"], page["body"], strict=True)
+        )
+        held = hold_out(strata, groups, times, self.config.dev_share, np.random.default_rng(self.config.seed))
+        if not held.any():
+            log.warning(
+                "Too few distinct rows to hold any out: there will be no dev scores, and scores are uncalibrated"
+            )
+        return held, "none" if not held.any() else "random" if times is None else "latest"
+
+    def _report(self, rare: list[cells.Name]) -> dict[str, Any]:
+        for reason, places in self._skipped.items():
+            if places:
+                log.warning("Skipped %d rows %s (first: %s)", len(places), SKIPS[reason], places[0])
+        if self._conflicts:
+            log.warning(
+                "Kept %d rows that repeat a text with another category (first: %s)",
+                len(self._conflicts),
+                self._conflicts[0],
+            )
+        for spellings in self.labels.merged:
+            log.warning(
+                "Merged the labels %s, which differ only in case or padding, as the first", listing(spellings)
+            )
+        if rare:
+            log.warning("Rare labels, with under %d rows each: %s", RARE_BELOW, listing(rare))
+        counts = {f"skipped_{reason}": len(places) for reason, places in self._skipped.items()}
+        return counts | {
+            "conflicting_rows": len(self._conflicts),
+            "merged_labels": self.labels.merged,
+            "rare_labels": rare,
+        }

@@ -1,0 +1,92 @@
+"""Choose and weigh the vocabulary, from how its n-grams spread over the categories."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from newszoo.classify.config import ClassifyConfig
+from newszoo.classify.encoder import Encoder
+from newszoo.classify.inputs import Article
+from newszoo.classify.vocabulary import Vocabulary
+from newszoo.graph import Value, join
+from newszoo.text.folding import HASH_BITS
+
+# An unknown n-gram is mistaken for a known one at most once in this many times.
+BUCKETS_A_TERM = 16
+# A term's spread over the categories is smoothed with this many average articles.
+PRIOR_ARTICLES = 3
+CONTRAST_POWER = 0.4
+COMMON_FROM = 2
+
+
+def _hashes(article: Article) -> dict[str, Value]:
+    words = [article.title_grams, article.body_grams]
+    return {"words": join(words), "all": join([*words, *article.span_grams.values()])}
+
+
+def learn_vocabulary(
+    pages: Iterable[tuple[Mapping[str, Sequence[str]], sparse.csr_array]],
+    folds: np.ndarray,
+    config: ClassifyConfig,
+) -> Vocabulary:
+    """Pages are texts with their labels [rows, categories]."""
+    encoder = Encoder(folds, config, _hashes)
+    in_text = np.zeros(1 << HASH_BITS, bool)
+    parts: list[sparse.csr_array] = []
+    articles = 0
+    for texts, labels in pages:
+        order, lengths, distinct = [], [], []
+        for rows, tensors in encoder.batched(texts):
+            in_text[tensors["words"]] = True
+            hashes = np.sort(tensors["all"], axis=1)
+            is_new = np.diff(hashes, axis=1, prepend=np.int32(0)) > 0
+            order.append(rows)
+            lengths.append(is_new.sum(axis=1))
+            distinct.append(hashes[is_new])
+        columns, starts = np.concatenate(distinct), np.cumsum(np.concatenate([[0], *lengths]), dtype=np.int32)
+        held = sparse.csr_array(
+            (np.ones(len(columns), np.float32), columns, starts), shape=(len(starts) - 1, len(in_text))
+        )
+        parts.append(sparse.csr_array(labels[np.concatenate(order)].T) @ held)
+        articles += labels.nnz
+        # Merging parts of like size keeps the work near linear in the data.
+        while len(parts) > 1 and parts[-2].nnz <= 2 * parts[-1].nnz:
+            parts[-2:] = [parts[-2] + parts[-1]]
+    counts = sparse.coo_array(sum(parts[1:], parts[0]))
+    return _choose(counts.row, counts.col, counts.data, in_text, articles, config)
+
+
+def _choose(
+    categories: np.ndarray,
+    hashes: np.ndarray,
+    counts: np.ndarray,
+    in_text: np.ndarray,
+    articles: int,
+    config: ClassifyConfig,
+) -> Vocabulary:
+    """The first three arrays say how many articles of which category hold which n-gram."""
+    distinct, terms = np.unique(hashes, return_inverse=True)
+    frequency, in_text = np.bincount(terms, counts), in_text[distinct]
+
+    # The contrast is the divergence of a term's categories from those of all terms.
+    shares = (np.bincount(categories, counts) / counts.sum())[categories]
+    smoothed = (counts + PRIOR_ARTICLES * shares) / (frequency[terms] + PRIOR_ARTICLES)
+    absent = PRIOR_ARTICLES / (frequency + PRIOR_ARTICLES)
+    contrast = np.bincount(terms, smoothed * np.log(smoothed / shares))
+    contrast += (1 - np.bincount(terms, shares)) * absent * np.log(absent)
+    weights = (np.log((1 + articles) / (1 + frequency)) + 1) * (contrast.clip(0) + 0.01) ** CONTRAST_POWER
+
+    best = np.argsort(-(frequency + 0.5 * in_text), kind="stable")[: config.max_terms]
+    bits = min(HASH_BITS, max(16, (len(best) * BUCKETS_A_TERM).bit_length()))
+    # Of two terms in one bucket the commoner stays. Bucket 0 is padding.
+    buckets, firsts = np.unique(distinct[best] & ((1 << bits) - 1), return_index=True)
+    kept = best[np.sort(firsts[buckets > 0])]
+    common = in_text[kept] & (frequency[kept] >= COMMON_FROM)
+    common &= common.cumsum() <= config.esim_terms
+    kept = np.concatenate([kept[common], kept[~common]])
+    steps = np.rint(255 * weights[kept] / weights[kept].max()).clip(1).astype(np.uint8)
+    buckets = (distinct[kept] & ((1 << bits) - 1)).astype(np.int32)
+    return Vocabulary(
+        np.array([bits]), np.array([common.sum() + 1]), np.pad(buckets, (1, 0)), np.pad(steps, (1, 0))
+    )

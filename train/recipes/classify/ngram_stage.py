@@ -1,0 +1,75 @@
+"""Train the first stage: a margin between each article's true and wrong categories."""
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import send_to_device
+from torch import Tensor, nn
+
+from newszoo.classify.config import ClassifyConfig
+from newszoo.classify.ngram import Bags, NgramTwin
+from newszoo.train import bagging
+from newszoo.train.hardware import share_out
+from newszoo.train.recipes.classify.calibration import dev_scores
+from newszoo.train.recipes.classify.examples import Examples
+from newszoo.train.stage import Stage
+
+# Only so many wrong categories push back on an article, however many there are.
+HARDEST = 10
+
+
+class NgramStage(Stage):
+    name = "ngram"
+    # A step is a few small operations, on which a second thread only waits.
+    threads = 1
+
+    def __init__(
+        self, twin: NgramTwin, config: ClassifyConfig, examples: Examples, train: np.ndarray, dev: np.ndarray
+    ):
+        super().__init__(twin, config, train, epochs=10, batch_size=32 if len(train) < 20_000 else 64)
+        self.twin, self.config, self.examples, self.dev = twin, config, examples, dev
+        draws = bagging.reweighted(
+            examples.targets.shape[0], config.members, np.random.default_rng([config.seed, 1])
+        )
+        self.weights = draws * examples.weights(train, config.balance)
+
+    def optimizers(self, device: torch.device) -> list[torch.optim.Optimizer]:
+        # NCCL cannot add sparse gradients, and a GPU does not need them.
+        self.twin.embedding.sparse = device.type == "cpu"
+        rate = self.config.ngram_rate / max(self.examples.mean_square_length(self.rows[:2_000]), 0.1)
+        # The loss is a batch's mean, but an n-gram is seen by few of its rows and takes their whole step.
+        rows_a_batch = len(self.rows) / self.batches_a_pass
+        groups = [
+            {"params": [self.twin.embedding.weight], "lr": rate * rows_a_batch},
+            {"params": [self.twin.own], "lr": rate * 0.02},
+            {"params": [self.twin.bias], "lr": rate * 0.02},
+        ]
+        return [torch.optim.SGD(groups, foreach=False)]
+
+    def collate(self, rows: np.ndarray, random: np.random.Generator) -> tuple[Bags, Tensor, Tensor]:
+        bags = self.examples.bags(rows, self.config.ngram_dropout, random)
+        return bags, torch.from_numpy(self.examples.truth(rows)), torch.from_numpy(self.weights[:, rows])
+
+    def loss(self, network: nn.Module, batch: tuple[Bags, Tensor, Tensor]) -> Tensor:
+        bags, truth, weights = batch
+        shortfall = (1 - (2 * truth - 1) * network(bags)).relu()
+        losses = 2 * nn.functional.huber_loss(
+            shortfall, torch.zeros_like(shortfall), reduction="none", delta=2.0
+        )
+        if truth.shape[1] > HARDEST + 1:
+            losses = torch.cat([losses * truth, (losses * (1 - truth)).topk(HARDEST).values], dim=2)
+        return (losses.sum(2) * weights).sum() / len(truth)
+
+    @torch.no_grad()
+    def scores(self, rows: np.ndarray) -> np.ndarray:
+        """[rows, members, categories]."""
+        pages = (self.examples.bags(page) for page in np.array_split(rows, -(-len(rows) // 256)))
+        scores = [self.twin(send_to_device(bags, self.twin.bias.device)) for bags in pages]
+        return torch.cat(scores, dim=1).transpose(0, 1).numpy(force=True)
+
+    def evaluate(self, accelerator: Accelerator) -> dict[str, float]:
+        if not len(self.dev):
+            return {}
+        batches = np.array_split(self.dev, -(-len(self.dev) // 256))
+        scores = share_out(accelerator, lambda rows: self.scores(rows).mean(axis=1), batches)
+        return dev_scores(scores, self.examples.truth(self.dev), bool(self.config.multi_label))

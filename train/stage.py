@@ -1,0 +1,71 @@
+"""What a recipe gives the training loop."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+
+from newszoo.config import Config
+
+# A small table is gone through several times an epoch, so that it too gets enough steps.
+SHORTEST_EPOCH = 40
+
+
+class Stage(ABC):
+    """One network to train: its rows, its loss and its dev score."""
+
+    name: str
+    # How processes agree: on gradients at each step, on weights after each epoch, or by one training alone.
+    agreement: Literal["gradients", "weights", "single"] = "gradients"
+    # Whether 16-bit arithmetic suits the network, and the CPU threads that it can keep busy (None for all).
+    half_precision = False
+    threads: int | None = None
+    warmup = 0.0
+
+    def __init__(self, network: nn.Module, config: Config, rows: np.ndarray, epochs: int, batch_size: int):
+        self.network, self.rows = network, rows
+        self.epochs, self.batch_size = config.epochs or epochs, config.batch_size or batch_size
+
+    def batches(self, random: np.random.Generator) -> Sequence[np.ndarray]:
+        """An epoch's rows, in batches of even size. Every epoch has as many."""
+        passes = -(-SHORTEST_EPOCH // self.batches_a_pass)
+        return [batch for _ in range(passes) for batch in self.one_pass(random)]
+
+    @property
+    def batches_a_pass(self) -> int:
+        return -(-len(self.rows) // self.batch_size)
+
+    def one_pass(self, random: np.random.Generator) -> list[np.ndarray]:
+        return np.array_split(random.permutation(self.rows), self.batches_a_pass)
+
+    @abstractmethod
+    def optimizers(self, device: torch.device) -> list[torch.optim.Optimizer]: ...
+
+    @abstractmethod
+    def collate(self, rows: np.ndarray, random: np.random.Generator) -> Any:
+        """The tensors of some rows, in tuples or lists."""
+
+    @abstractmethod
+    def loss(self, network: nn.Module, batch: Any) -> Tensor:
+        """The mean loss of a batch."""
+
+    @abstractmethod
+    def evaluate(self, accelerator: Accelerator) -> dict[str, float]:
+        """Dev scores, the same in every process. The lowest `loss` picks the epoch; none keeps the last."""
+
+    def update(self, accelerator: Accelerator, optimizers: list[torch.optim.Optimizer], loss: Tensor) -> None:
+        accelerator.backward(loss)
+        for optimizer in optimizers:
+            optimizer.step()
+            optimizer.zero_grad()
+
+    def rate(self, progress: float) -> float:
+        """The share of the learning rate to use once `progress` of all steps are done."""
+        return min(1.0, 0.05 + progress / self.warmup if self.warmup else 1.0) * (1 - progress)
+
+    def end_epoch(self, state: dict[str, Any], scores: dict[str, float]) -> None:  # noqa: B027
+        """Act on an epoch's scores. Plain values and tensors put in `state` are saved with the run."""

@@ -1,0 +1,68 @@
+"""The classifier's settings and presets."""
+
+from typing import Any, ClassVar, Literal, get_args
+
+from pydantic import Field, field_validator
+
+from newszoo.config import Config
+from newszoo.tables.roles import BODY, CATEGORY, ID, PUBLISHED, TITLE, Schema
+from newszoo.text.words import Engine
+
+UNLABELLED = Schema((ID, TITLE, BODY), needs=(("title", "body"),))
+LABELLED = Schema((*UNLABELLED.roles, CATEGORY), needs=(*UNLABELLED.needs, ("category",)))
+TRAINING = Schema((*LABELLED.roles, PUBLISHED), LABELLED.needs)
+
+Feature = Literal["headline", "first_sentence", "last_sentence", "topic", "whole_text"]
+FEATURES: tuple[Feature, ...] = get_args(Feature)
+
+
+class ClassifyConfig(Config):
+    presets: ClassVar = {"fast": {}, "paper": {}, "esim": {}}
+
+    features: tuple[Feature, ...] = Field(FEATURES, min_length=1, description="What is read of an article.")
+    head: int = Field(1800, ge=100, le=20_000, description="Characters read from the start of a long text.")
+    tail: int = Field(300, ge=100, le=5_000, description="Characters read from its end.")
+    topic_terms: int = Field(24, ge=1, le=128, description="Terms in the topic feature.")
+    members: int = Field(3, ge=3, le=32, description="Bagged members of each stage.")
+    balance: float = Field(0.5, ge=0, le=1, description="0 weighs all rows alike, 1 all categories.")
+    merge_labels: bool = Field(True, description="Merge labels that differ only in case or width.")
+    multi_label: bool | None = Field(None, description="Several labels a row; unset, the data decide.")
+    label_separator: str | None = Field(None, min_length=1, description="Splits a cell into several labels.")
+    segmenter: Engine = Field(
+        "rjieba", description="Cuts the words of drafted explanations and the baseline."
+    )
+    dictionary: str | None = Field(None, description="A file of the user's own words for the segmenter.")
+
+    max_terms: int = Field(1_000_000, ge=100, description="Most n-grams kept; the rarest go first.")
+    ngram_width: int = Field(64, ge=2, le=512, description="Most numbers kept for an n-gram.")
+    ngram_rate: float = Field(0.15, gt=0, description="Learning rate of the n-gram stage.")
+    ngram_dropout: float = Field(0.4, ge=0, lt=1, description="Share of n-grams hidden at each step.")
+
+    esim_terms: int = Field(
+        100_000, ge=100, le=1_000_000, description="Most terms that the topic and the ESIM stage know."
+    )
+    esim_width: int = Field(32, ge=4, le=1024, description="Width of the ESIM embedding.")
+    esim_hidden: int = Field(32, ge=4, le=1024, description="Hidden units of each LSTM direction.")
+    esim_rate: float = Field(0.003, gt=0, description="Learning rate of the ESIM stage.")
+    esim_dropout: float = Field(0.3, ge=0, lt=1, description="Share of terms hidden at each step.")
+    negatives: int = Field(3, ge=2, description="Wrong categories paired with an article at each step.")
+    shortlist: int = Field(3, ge=2, description="Categories that `esim` passes to its second stage.")
+    sure_above: float = Field(0.8, ge=0, le=1, description="`esim` skips its second stage above this score.")
+
+    @field_validator("features", mode="before")
+    @classmethod
+    def _split(cls, given: Any) -> Any:
+        return [name.strip(" []\"'") for name in given.split(",")] if isinstance(given, str) else given
+
+    @property
+    def uses_esim(self) -> bool:
+        return self.preset != "fast"
+
+    @property
+    def uses_ngram_scores(self) -> bool:
+        return self.preset != "paper"
+
+    def rows_a_batch(self, categories: int) -> int:
+        """The ESIM stage's memory grows with the pairs in a batch, however short their texts."""
+        pairs = min(self.shortlist, categories) if self.uses_ngram_scores else categories
+        return max(1, 160 // pairs) if self.uses_esim else 1_000

@@ -1,0 +1,82 @@
+"""Tally a classifier's answers against the truth."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from newszoo.classify.answers import chosen_categories
+from newszoo.classify.bayes import BayesScorer
+from newszoo.classify.terms import label_matrix
+from newszoo.manifest import Label
+from newszoo.metrics import calibration_error, category_metrics
+
+
+class Tally:
+    """Keeps a few numbers a row. A label number past the model's own is a category that it does not know."""
+
+    def __init__(self, labels: list[Label], thresholds: np.ndarray | None, baseline: BayesScorer) -> None:
+        self.labels, self._thresholds, self._baseline = labels, thresholds, baseline
+        self.names = [label.name for label in labels]
+        self.truth: list[Sequence[int]] = []
+        self.answers: list[list[int]] = []
+        self.scores: list[float] = []
+        self._baseline_answers: list[list[int]] = []
+
+    def add(
+        self, texts: Mapping[str, Sequence[str]], truth: Sequence[Sequence[int]], scores: np.ndarray
+    ) -> None:
+        self.truth += truth
+        self.answers += chosen_categories(scores, self._thresholds)
+        self.scores += scores.max(axis=1).tolist()
+        joined = [f"{title}\n{body}" for title, body in zip(texts["title"], texts["body"], strict=True)]
+        self._baseline_answers += self._baseline.best(joined)[:, None].tolist()
+
+    @property
+    def right(self) -> np.ndarray:
+        """Whether each row's first answer is one of its categories."""
+        return np.array(
+            [answers[0] in truth for answers, truth in zip(self.answers, self.truth, strict=True)]
+        )
+
+    def metrics(self) -> dict[str, Any]:
+        truth = label_matrix(self.truth, len(self.names))
+        own, baseline = (
+            category_metrics(truth, label_matrix(answers, len(self.names)), self.names)
+            for answers in (self.answers, self._baseline_answers)
+        )
+        per_class = own.pop("per_class")
+        del baseline["per_class"]
+        metrics = {
+            "rows": len(self.truth),
+            **own,
+            "calibration_error": calibration_error(np.array(self.scores), self.right),
+        }
+        if any(label.parents for label in self.labels):
+            metrics["top_level_accuracy"] = self._top_level_accuracy()
+        return metrics | {"baseline": {"name": "naive_bayes", **baseline}, "per_class": per_class}
+
+    def _top_level_accuracy(self) -> float:
+        roots = [(label.parents or [label.name])[-1] for label in self.labels] + self.names[
+            len(self.labels) :
+        ]
+        pairs = zip(self.answers, self.truth, strict=True)
+        return float(
+            np.mean([roots[answers[0]] in [roots[label] for label in truth] for answers, truth in pairs])
+        )
+
+    def precision_thresholds(self) -> list[dict[str, float]]:
+        """Rising scores, each with the precision that can be expected of the answers at or above it.
+
+        One mistake is added to every count, so that a few lucky rows promise little.
+        """
+        order = np.argsort(self.scores, kind="stable")[::-1]
+        scores, answered = np.array(self.scores)[order], np.arange(1, len(order) + 1)
+        precision = np.floor(1000 * self.right[order].cumsum() / (answered + 1) + 1e-9) / 1000
+        steps: list[dict[str, float]] = []
+        for at in np.flatnonzero(np.diff(scores, append=-1))[::-1]:
+            if not steps or precision[at] > steps[-1]["precision"]:
+                steps.append(
+                    {"score": float(scores[at]) if steps else 0.0, "precision": float(precision[at])}
+                )
+        return steps

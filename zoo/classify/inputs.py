@@ -1,0 +1,161 @@
+"""An article's features as graph steps. Training and every exported graph use these same steps."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from newszoo.classify.config import FEATURES, ClassifyConfig, Feature
+from newszoo.classify.vocabulary import Lookups
+from newszoo.graph import Value, argument, constant, full, join, op, top
+from newszoo.text.tokens import Pattern, Span, ngrams, tokenize
+
+WORD_PATTERNS: list[Pattern] = [(3,), (5, 59)]
+PATTERNS: Mapping[Feature, list[Pattern]] = {
+    "headline": [(7,), (11, 61), (13, 0, 67), (17, 71, 73)],
+    "first_sentence": [(19,), (23, 79), (29, 83, 89)],
+    "last_sentence": [(31,), (37, 97)],
+}
+# The length of each feature's vector in the bag of n-grams.
+EMPHASIS = {"whole_text": 1.0, "headline": 0.55, "first_sentence": 0.5, "last_sentence": 0.4, "topic": 0.2}
+# The most tokens of each feature in the ESIM stage, whose cost grows with them.
+ESIM_TOKENS = {"headline": 40, "first_sentence": 56, "last_sentence": 24, "name": 12, "explanation": 26}
+# What a position of an ESIM sequence holds. Every sequence opens with "start", so that none is empty.
+SEGMENTS = ("padding", "start", "headline", "first_sentence", "last_sentence", "topic", "name", "explanation")
+
+REPEAT_SLOTS = 1 << 14
+TOPIC_SLOTS = 1 << 8
+
+
+def text_arguments() -> list[Value]:
+    return [argument(name, np.int32, ["batch", f"{name}_length"]) for name in ("title", "body")]
+
+
+class Article:
+    """The tokens, sentences and hashed n-grams of a batch of articles."""
+
+    def __init__(self, title: Value, body: Value, folds: Value, config: ClassifyConfig) -> None:
+        self.config = config
+        self.title = tokenize(title, folds, config.head, config.tail)
+        self.body = tokenize(body, folds, config.head, config.tail)
+        spans: dict[Feature, Span] = {
+            "headline": self.title.opening(64),
+            "first_sentence": self.body.first_sentence(12, 80),
+            "last_sentence": self.body.last_sentence(8, 60),
+        }
+        self.spans = {name: span for name, span in spans.items() if name in config.features}
+        self.title_grams = join(ngrams(self.title.hashes, WORD_PATTERNS))
+        self.body_grams = join(ngrams(self.body.hashes, WORD_PATTERNS))
+        self.span_grams = {
+            name: join(ngrams(_opened(span) if name == "headline" else span.hashes, PATTERNS[name]))
+            for name, span in self.spans.items()
+        }
+
+
+def _opened(span: Span) -> Value:
+    """A mark before the first token, as a headline's first word often names its desk."""
+    return join([span.hashes.columns(stop=1).at_most(1) * 7_654_321, span.hashes])
+
+
+@dataclass
+class Sequence:
+    """What the ESIM stage reads: common rows of the unigram and bigram at each position [batch, length, 2],
+    and each position's index in SEGMENTS and its token's place in its text [batch, length]."""
+
+    terms: Value
+    segments: Value
+    places: Value
+
+
+class Features:
+    """An article seen through a vocabulary."""
+
+    def __init__(self, article: Article, lookups: Lookups) -> None:
+        self.article, self.lookups, self.config = article, lookups, article.config
+        self._title_rows, self._body_rows = (
+            lookups.rows(article.title_grams),
+            lookups.rows(article.body_grams),
+        )
+        self._body_weights, self._root_repeats = (
+            lookups.weights(self._body_rows),
+            _root_repeats(self._body_rows),
+        )
+
+    @cached_property
+    def topic(self) -> Value:
+        """The rows of the body's highest-weighted common terms [batch, topic_terms], best first, then 0."""
+        rows, span = self.lookups.only_common(self._body_rows), 1 << self.lookups.common.bit_length()
+        scores = (self._body_weights * self._root_repeats).to(np.int32).at_most(2**31 // span - 1)
+        # Score and row share one number: a term's repeats then meet in one slot, and ties fall the same way.
+        keys = scores * rows.at_most(1) * span + rows
+        best = _gather_in_slots(rows.masked(TOPIC_SLOTS - 1), keys, "max")
+        count = best.size(1).at_most(self.config.topic_terms)
+        return best.pick(top(best, count)).masked(span - 1)
+
+    def bag(self, switches: Mapping[Feature, Value] | None = None) -> tuple[Value, Value]:
+        """Rows and values [batch, n-grams]. Summed by row, a feature is √tf × weight, scaled to EMPHASIS."""
+        rows, values = [], []
+        for name in (name for name in FEATURES if name in self.config.features):
+            if name == "whole_text":
+                rows += [self._title_rows, self._body_rows]
+                weights = [self.lookups.weights(self._title_rows), self._body_weights]
+                parts = [weights[0], weights[1] / self._root_repeats]
+            else:
+                rows.append(
+                    self.topic if name == "topic" else self.lookups.rows(self.article.span_grams[name])
+                )
+                parts = weights = [self.lookups.weights(rows[-1])]
+            length = op.Sqrt(op.Sum(*(op.ReduceSum(each * each, [1]) for each in weights)))
+            scale = constant(EMPHASIS[name], np.float32) / length.at_least(1)
+            values += [part * (scale * switches[name] if switches else scale) for part in parts]
+        return join(rows), join(values)
+
+    def words(self, hashes: Value) -> list[Value]:
+        """The common rows of the unigram and of the bigram that start at each token."""
+        grams = ngrams(hashes, WORD_PATTERNS)
+        return [self.lookups.only_common(self.lookups.rows(each)) for each in grams]
+
+    def article_sequence(self) -> Sequence:
+        pieces = [self._piece(name, span) for name, span in self.article.spans.items()]
+        if "topic" in self.config.features:
+            terms = self.topic
+            pieces.append([terms * 0, terms, terms.at_most(1) * SEGMENTS.index("topic"), terms * 0])
+        return _close_up(pieces)
+
+    def category_sequence(self) -> Sequence:
+        """For a category, given with its name as the title and its explanation as the body."""
+        texts = {"name": self.article.title, "explanation": self.article.body}
+        return _close_up([self._piece(name, text.opening(ESIM_TOKENS[name])) for name, text in texts.items()])
+
+    def _piece(self, name: str, span: Span) -> list[Value]:
+        segments = span.hashes.at_most(1) * SEGMENTS.index(name)
+        arrays = [*self.words(span.hashes), segments, span.places.to(np.int32)]
+        return [array.columns(stop=ESIM_TOKENS[name]) for array in arrays]
+
+
+def _gather_in_slots(slots: Value, values: Value, reduction: str) -> Value:
+    """Reduce each row's values by slot. The result is no wider than it must be: one column for empty texts."""
+    width = op.ReduceMax(op.Reshape(slots, [-1]), [0]).to(np.int64) + 1
+    return op.ScatterElements(
+        full(0, values.dtype, slots.size(0), width), slots, values, axis=1, reduction=reduction
+    )
+
+
+def _root_repeats(rows: Value) -> Value:
+    """The square root of how often each term occurs in its text. Two terms in one slot count together."""
+    slots = rows.masked(REPEAT_SLOTS - 1)
+    return op.Sqrt(_gather_in_slots(slots, rows.at_most(1).to(np.float32), "add").pick(slots).at_least(1))
+
+
+def _close_up(pieces: list[list[Value]]) -> Sequence:
+    """Join padded pieces, each [unigrams, bigrams, segments, places], with no padding between them."""
+    unigrams, bigrams, segments, places = (join(arrays) for arrays in zip(*pieces, strict=True))
+    used = segments.at_most(1)
+    positions = op.CumSum(used, 1)
+    unigrams, bigrams, segments, places = (
+        _gather_in_slots(positions, array * used, "add") for array in (unigrams, bigrams, segments, places)
+    )
+    start = full(SEGMENTS.index("start"), np.int32, segments.size(0), [1])
+    terms = join([op.Unsqueeze(unigrams, [2]), op.Unsqueeze(bigrams, [2])], axis=2)
+    return Sequence(terms, join([start, segments.columns(1)]), places)

@@ -1,0 +1,44 @@
+"""The n-grams that a model knows, and their weights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from newszoo.graph import Value, arange, constant, full, lookup, op
+
+
+@dataclass
+class Vocabulary:
+    """Row r, from 1, is the n-gram whose hash ends in the `bits` of `buckets[r]`. Row 0 is every other.
+
+    `weights` (uint8) tell how rare a term is and how well it parts the categories. The rows below `common` are
+    seen often enough to be a topic or to have an ESIM vector. Frequent terms come first, and so stay in cache.
+    """
+
+    bits: np.ndarray
+    common: np.ndarray
+    buckets: np.ndarray
+    weights: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.buckets)
+
+
+class Lookups:
+    """A vocabulary as graph steps."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._size, self.common = 1 << vocabulary.bits.item(), vocabulary.common.item()
+        # The file holds only the buckets in use. The runtime spreads them out once, as it folds constants.
+        numbers = arange(constant([len(vocabulary)])).to(np.int32)
+        self._rows = op.ScatterElements(full(0, np.int32, [self._size]), vocabulary.buckets, numbers)
+        self._weights = constant(vocabulary.weights)
+
+    def rows(self, hashes: Value) -> Value:
+        return lookup(self._rows, hashes.masked(self._size - 1))
+
+    def weights(self, rows: Value) -> Value:
+        return lookup(self._weights, rows).to(np.float32)
+
+    def only_common(self, rows: Value) -> Value:
+        return rows * (rows < self.common).to(np.int32)

@@ -1,0 +1,72 @@
+"""Settings: a task's defaults, then its preset, then a config file, then single settings."""
+
+import json
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from newszoo.errors import InputError, listing
+
+
+class Config(BaseModel):
+    """What every task can set. A task's subclass adds its own fields and presets; the first is the default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]]
+
+    preset: str
+    seed: int = Field(0, ge=0, lt=2**32, description="Fixes every random choice.")
+    epochs: int | None = Field(None, ge=1, description="Most epochs of each stage.")
+    batch_size: int | None = Field(None, ge=1, description="Rows a step, over all processes.")
+    patience: int = Field(4, ge=1, description="Stop after this many epochs with no lower dev loss.")
+    dev_share: float = Field(
+        0.1, gt=0, le=0.5, description="Share of rows held out when no dev set is given."
+    )
+    mixed_precision: bool = Field(True, description="Compute in 16 bits where the hardware does so natively.")
+    save_seconds: float = Field(60, ge=0, description="Save for `--resume` this often, and after each epoch.")
+
+    @classmethod
+    def resolve(cls, settings: Mapping[str, Any]) -> Self:
+        preset = settings.get("preset", next(iter(cls.presets)))
+        if not isinstance(preset, str) or preset not in cls.presets:
+            raise InputError(f"There is no preset {preset!r}. Choose from {listing(cls.presets)}.")
+        for key in sorted(settings.keys() - cls.model_fields.keys()):
+            near = get_close_matches(key, cls.model_fields)
+            remedy = (
+                f"Did you mean {listing(near)}?" if near else f"Choose from {', '.join(cls.model_fields)}."
+            )
+            raise InputError(f"There is no setting {key!r}. {remedy}")
+        try:
+            return cls(**{**cls.presets[preset], **settings, "preset": preset})
+        except ValidationError as error:
+            raise InputError(f"Bad setting: {describe(error)}") from None
+
+
+def describe(error: ValidationError) -> str:
+    """The first fault of a failed validation, on one line."""
+    fault = error.errors()[0]
+    message = fault["msg"].removeprefix("Value error, ")
+    if not fault["loc"]:
+        return f"{message}."
+    given = "" if fault["type"] == "missing" else f" = {listing([fault['input']])}"
+    return f"{'.'.join(map(str, fault['loc']))}{given}: {message}."
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """The settings in a TOML, JSON or YAML file."""
+    import yaml
+
+    parsers = {".toml": tomllib.loads, ".json": json.loads, ".yaml": yaml.safe_load, ".yml": yaml.safe_load}
+    if (parse := parsers.get(path.suffix.lower())) is None:
+        raise InputError(f"{path}: a config file's name ends in one of {listing(parsers)}.")
+    try:
+        settings = parse(path.read_text("utf-8-sig"))  # type: ignore[operator]
+    except (OSError, ValueError, yaml.YAMLError) as error:
+        raise InputError(f"{path}: cannot read the settings: {error}") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"{path}: expected settings by name, such as epochs = 5.")
+    return {str(key): value for key, value in settings.items()}

@@ -1,0 +1,48 @@
+"""Scores for answers that are categories."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+CALIBRATION_BINS = 10
+
+
+def category_metrics(truth: sparse.csr_array, answers: sparse.csr_array, names: list[Any]) -> dict[str, Any]:
+    """Both are [rows, categories] of 0 and 1. A row is accurate if it has just the right categories.
+
+    Macro-F1 is over the categories that occur in either.
+    """
+    hits = truth.multiply(answers)
+    right, support, given = (each.sum(axis=0).astype(float) for each in (hits, truth, answers))
+    f1 = 2 * right / np.maximum(support + given, 1)
+    columns = (right / np.maximum(given, 1), right / np.maximum(support, 1), f1, support.astype(int))
+    return {
+        "accuracy": float(np.mean(2 * hits.sum(axis=1) == truth.sum(axis=1) + answers.sum(axis=1))),
+        "macro_f1": float(f1[support + given > 0].mean()),
+        "micro_f1": float(2 * right.sum() / (support + given).sum()),
+        "per_class": [
+            dict(zip(("category", "precision", "recall", "f1", "support"), row, strict=True))
+            for row in zip(names, *(column.tolist() for column in columns), strict=True)
+        ],
+    }
+
+
+def reliability(scores: np.ndarray, right: np.ndarray) -> list[dict[str, float]]:
+    """For each tenth of the score range that has answers: their number, mean score and share right."""
+    bins = np.minimum((scores * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    return [
+        {
+            "rows": int(inside.sum()),
+            "score": float(scores[inside].mean()),
+            "right": float(right[inside].mean()),
+        }
+        for inside in (bins == number for number in np.unique(bins))
+    ]
+
+
+def calibration_error(scores: np.ndarray, right: np.ndarray) -> float:
+    """The expected gap between a score and how often answers with that score are right."""
+    return sum(
+        each["rows"] * abs(each["score"] - each["right"]) for each in reliability(scores, right)
+    ) / len(scores)

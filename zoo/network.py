@@ -1,0 +1,41 @@
+"""What every task's network offers to the checkpoint and the exporter."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import onnx
+from torch import Tensor, nn
+
+from newszoo.manifest import Manifest
+
+Feed = dict[str, np.ndarray]
+
+
+class Network(nn.Module, ABC):
+    """A trained model in torch. Its state dict and its manifest hold all that it knows."""
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, manifest: Manifest, tensors: Mapping[str, Tensor]) -> Self: ...
+
+    @abstractmethod
+    def graphs(self) -> dict[str, onnx.ModelProto]:
+        """ONNX graphs with full-precision weights, by file name. One of them is `model.onnx`."""
+
+    @abstractmethod
+    def metadata(self) -> dict[str, str]:
+        """What another app needs to use `model.onnx`, `input_kind` among it."""
+
+    @abstractmethod
+    def answer(self, feed: Feed) -> np.ndarray:
+        """What `model.onnx` should put out for these inputs, worked out in torch."""
+
+    @abstractmethod
+    def feeds(self, records: Sequence[Mapping[str, Any]]) -> Iterable[Feed]:
+        """Records as batches of graph inputs."""
+
+    @abstractmethod
+    def awkward_feeds(self) -> Iterable[list[Feed]]:
+        """Groups of inputs at the edges (empty, long, padded). Each group's first rows must score alike."""

@@ -1,0 +1,115 @@
+"""What every task's predictor offers."""
+
+import json
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, ClassVar
+
+from onnxruntime import InferenceSession
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from newszoo.checkpoint import Checkpoint
+from newszoo.config import describe
+from newszoo.errors import InputError
+from newszoo.manifest import GRAPH, REFERENCE
+from newszoo.runtime import open_session
+from newszoo.tables.reader import Data, read_table
+from newszoo.tables.roles import Schema
+from newszoo.tables.rows import Chunk
+
+Record = dict[str, Any]
+
+
+class Options(BaseModel):
+    """A task's choices at prediction time, the same in Python, on the command line and over HTTP."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Predictor(ABC):
+    """A loaded checkpoint. It can be shared between threads."""
+
+    # The columns of a table to predict for, and of one to evaluate on.
+    schema: ClassVar[Schema]
+    labelled_schema: ClassVar[Schema]
+    options: ClassVar[type[Options]] = Options
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.checkpoint, self.manifest = checkpoint, checkpoint.manifest
+        self.name, self.version = checkpoint.name, checkpoint.version
+        self.session = self._open(GRAPH)
+        self._schema = replace(self.schema, remembered=self.manifest.columns)
+
+    def predict(self, records: Data, **options: Any) -> list[Record]:
+        """One prediction for each record, in order. A record is a mapping of column to value, or a text.
+
+        A `pathlib.Path` is read as a table. The keywords are those of `stream`.
+        """
+        if isinstance(records, str):
+            raise InputError("predict takes a list of records or texts, or a pathlib.Path; not one string.")
+        return list(self.stream(records, **options))
+
+    def stream(
+        self,
+        data: Data,
+        *,
+        columns: Mapping[str, str] | None = None,
+        ignore: Iterable[str] = (),
+        **options: Any,
+    ) -> Iterator[Record]:
+        """Predictions as they are made, in memory that does not grow with the table."""
+        chosen = self.choose(options)
+        chunks = read_table(data, self._schema.using(columns, ignore))
+        return chain.from_iterable(self._predict(chunk, chosen) for chunk in chunks)
+
+    def evaluate(
+        self,
+        data: Data,
+        *,
+        columns: Mapping[str, str] | None = None,
+        ignore: Iterable[str] = (),
+        **options: Any,
+    ) -> dict[str, Any]:
+        """The task's metrics on a labelled table, with a cheap baseline's beside them."""
+        schema = replace(self.labelled_schema, remembered=self.manifest.columns)
+        return self._evaluate(read_table(data, schema.using(columns, ignore)), self.choose(options))
+
+    def replay(self) -> None:
+        """Refuse to go on unless the checkpoint's reference inputs still give their stored outputs."""
+        reference = json.loads((self.checkpoint.folder / REFERENCE).read_bytes())
+        if not _agree(reference["outputs"], self.predict(reference["inputs"])):
+            raise self.checkpoint.damaged(f"its answers differ from those in {REFERENCE}")
+
+    def _open(self, name: str) -> InferenceSession:
+        try:
+            return open_session(Path(self.checkpoint.folder, name))
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
+            raise self.checkpoint.damaged(f"ONNX Runtime cannot load {name} ({error})") from None
+
+    def choose(self, options: Mapping[str, Any]) -> Options:
+        """Check the options of a prediction."""
+        try:
+            return self.options(**options)
+        except ValidationError as error:
+            raise InputError(f"Bad option: {describe(error)}") from None
+
+    @abstractmethod
+    def _predict(self, chunk: Chunk, options: Any) -> list[Record]: ...
+
+    @abstractmethod
+    def _evaluate(self, chunks: Iterable[Chunk], options: Any) -> dict[str, Any]: ...
+
+
+def _agree(stored: Any, fresh: Any) -> bool:
+    """A later release may add fields. Rankings are left out, as near ties can swap on other hardware."""
+    if isinstance(stored, dict):
+        return all(_agree(value, fresh.get(key)) for key, value in stored.items() if key != "ranking")
+    if isinstance(stored, list):
+        return isinstance(fresh, list) and len(stored) == len(fresh) and all(map(_agree, stored, fresh))
+    if isinstance(stored, float) and isinstance(fresh, float):
+        return math.isclose(stored, fresh, rel_tol=1e-3, abs_tol=1e-3)
+    return bool(stored == fresh)

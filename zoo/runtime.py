@@ -1,0 +1,34 @@
+"""ONNX Runtime sessions, and running many batches through one."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import onnxruntime
+
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
+
+
+def open_session(model: bytes | Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # The operators are too small to share between threads; `in_parallel` shares out whole batches.
+    options.intra_op_num_threads = 1
+    # Planned memory is kept per input shape, and text comes in endless shapes.
+    options.enable_mem_pattern = False
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(run: Callable[[Batch], Result], batches: Sequence[Batch]) -> Iterable[Result]:
+    """Map over batches in order, on up to eight threads. A session releases the GIL while it runs."""
+    if (workers := min(len(batches), cores(), 8)) < 2:
+        return map(run, batches)
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(run, batches))

@@ -1,0 +1,66 @@
+"""The one way in for tables: files, folders, records and datasets."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from newszoo.errors import InputError
+from newszoo.tables.files import decode, read_file
+from newszoo.tables.roles import HEADLINE_CHARACTERS, Schema, lone_text
+from newszoo.tables.rows import Chunk, from_records
+
+log = logging.getLogger(__name__)
+# A path, records (mappings or lone texts), or a data frame.
+Data = str | os.PathLike[str] | Iterable[Any]
+
+
+def read_table(data: Data, schema: Schema) -> Iterator[Chunk]:
+    """Read in chunks. A row with no id gets its number, from 1. A file with no rows is refused."""
+    rows = 0
+    for chunk in _chunks(data, schema):
+        if (ids := chunk.columns.get("id")) and None in ids:
+            chunk.columns["id"] = [number if own is None else own for number, own in enumerate(ids, rows + 1)]
+        rows += len(chunk)
+        yield chunk
+    if not rows and isinstance(data, str | os.PathLike):
+        raise InputError(f"{data}: there are no rows. Add some under the header.")
+
+
+def _chunks(data: Data, schema: Schema) -> Iterator[Chunk]:
+    if isinstance(data, str | os.PathLike):
+        path = Path(data).expanduser()
+        if path.is_dir():
+            return from_records(_folder_records(path), schema, str(path), "file")
+        return read_file(path, schema)
+    if hasattr(data, "iterrows"):
+        frame: Any = data
+        data = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    if isinstance(data, Mapping):
+        data = [data]
+    if not isinstance(data, Iterable) or isinstance(data, bytes):
+        raise InputError(f"Expected a path or a list of records, not {type(data).__name__}.")
+    return from_records(enumerate(data, 1), schema, "the records", "number")
+
+
+def _folder_records(folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
+    """A folder for each category, with a text file for each article, whose first line may be its title."""
+    files = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+    files = [path for path in files if not any(part.startswith(".") for part in path.parts)]
+    texts = [path for path in files if path.suffix.lower() in (".txt", "") or path.suffix[1:].isdigit()]
+    if any(len(path.parts) > 1 for path in texts):
+        texts = [path for path in texts if len(path.parts) > 1]
+    if not texts:
+        raise InputError(f"{folder}: there are no .txt files. Give a table, or a folder for each category.")
+    if len(texts) < len(files):
+        log.warning("%s: skipped %d files that are not a category's text", folder, len(files) - len(texts))
+    for path in texts:
+        try:
+            text = decode((folder / path).read_bytes(), str(folder / path))[0].strip()
+        except OSError as error:
+            raise InputError(f"{folder / path}: {error.strerror}. Check its permissions.") from None
+        title, _, body = text.partition("\n")
+        record = {"title": title, "body": body} if len(title) <= HEADLINE_CHARACTERS else lone_text(text)
+        category = {"category": path.parts[0]} if len(path.parts) > 1 else {}
+        yield path.as_posix(), {"id": path.as_posix(), **record, **category}

@@ -1,0 +1,123 @@
+"""The roles that columns play, and finding them under a header."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from newszoo.errors import InputError, listing
+from newszoo.tables import cells
+
+# A lone text is a headline if it is one line of at most this many characters.
+HEADLINE_CHARACTERS = 120
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    aliases: tuple[str, ...]
+    convert: Callable[[Any], Any]
+
+
+ID = Role("id", ("编号", "編號", "article id", "news id", "doc id"), cells.name)
+TITLE = Role("title", ("headline", "标题", "標題", "题目", "新闻标题", "文章标题"), cells.text)
+BODY = Role(
+    "body",
+    ("content", "text", "article", "正文", "内容", "內容", "內文", "文本", "新闻内容", "文章内容"),
+    cells.body,
+)
+CATEGORY = Role(
+    "category",
+    ("label", "labels", "categories", "class", "类别", "類別", "分类", "分類", "标签", "標籤", "栏目"),
+    cells.names,
+)
+PUBLISHED = Role(
+    "published",
+    (
+        "time",
+        "date",
+        "datetime",
+        "publish time",
+        "published at",
+        "pubdate",
+        "发布时间",
+        "发布日期",
+        "时间",
+        "日期",
+    ),
+    cells.text,
+)
+
+
+def _key(header: Any) -> str:
+    return cells.folded(header).replace("_", " ")
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The roles to read. Of each group in `needs`, one role must be there.
+
+    `columns` names a role's column outright, and `remembered` the one that it had in training.
+    """
+
+    roles: tuple[Role, ...]
+    needs: tuple[tuple[str, ...], ...]
+    columns: Mapping[str, str] = field(default_factory=dict)
+    ignore: Sequence[str] = ()
+    remembered: Mapping[str, str] = field(default_factory=dict)
+
+    def using(self, columns: Mapping[str, str] | None = None, ignore: Iterable[str] = ()) -> "Schema":
+        chosen = {_key(role): name for role, name in (columns or {}).items()}
+        known = [role.name for role in self.roles]
+        if unknown := chosen.keys() - set(known):
+            raise InputError(f"There is no column role {listing(unknown)}. Choose from {listing(known)}.")
+        return replace(self, columns=chosen, ignore=tuple(ignore)) if chosen or ignore else self
+
+    @cached_property
+    def _claims(self) -> dict[str, tuple[str, int]]:
+        """Each header that means a role, with the rank of its claim; the lowest wins."""
+        free = [role for role in self.roles if role.name not in self.columns]
+        claims = {alias: (role.name, 2) for role in free for alias in role.aliases}
+        claims |= {role.name: (role.name, 1) for role in free}
+        claims |= {_key(self.remembered[r.name]): (r.name, 0) for r in free if r.name in self.remembered}
+        claims |= {_key(name): (role, 0) for role, name in self.columns.items()}
+        return {key: claim for key, claim in claims.items() if key not in set(map(_key, self.ignore))}
+
+    def present(self, header: Iterable[Any]) -> set[str]:
+        """The roles that some of these names could play."""
+        return {self._claims[key][0] for key in map(_key, header) if key in self._claims}
+
+    def match(self, header: Sequence[Any], source: str) -> dict[str, int]:
+        """The position of each role that is there."""
+        rivals: dict[str, list[tuple[int, int]]] = {}
+        for position, key in enumerate(map(_key, header)):
+            if claim := self._claims.get(key):
+                rivals.setdefault(claim[0], []).append((claim[1], position))
+        for role, claims in rivals.items():
+            best = [header[position] for rank, position in claims if rank == min(claims)[0]]
+            if len(best) > 1:
+                raise InputError(
+                    f"{source}: the columns {listing(best)} could each be the {role}. "
+                    f"Choose with --column {role}=NAME, or rename one."
+                )
+        return {role: min(claims)[1] for role, claims in rivals.items()}
+
+    def missing(self, present: set[str]) -> list[tuple[str, ...]]:
+        groups = [(role,) for role in self.columns] + list(self.needs)
+        return [group for group in groups if not present & set(group)]
+
+    def demand(self, header: Sequence[Any], source: str) -> None:
+        """Refuse a header that lacks a needed role."""
+        for group in self.missing(self.present(header)):
+            wanted = repr(self.columns[group[0]]) if group[0] in self.columns else " or ".join(group)
+            found = listing((name for name in header if cells.spelled(name)), 12) or "none"
+            raise InputError(
+                f"{source}: there is no {wanted} column (found: {found}). "
+                f"Add a header that names it, or choose one with --column {group[0]}=NAME."
+            )
+
+
+def lone_text(text: str) -> dict[str, str]:
+    """A record for a text that comes with no column name."""
+    is_headline = len(text) <= HEADLINE_CHARACTERS and "\n" not in text.strip()
+    return {"title" if is_headline else "body": text}

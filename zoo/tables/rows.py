@@ -1,0 +1,126 @@
+"""Rows of any source as chunks of typed columns."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+from newszoo.errors import InputError, listing
+from newszoo.tables import cells
+from newszoo.tables.roles import Schema, lone_text
+
+log = logging.getLogger(__name__)
+CHUNK_ROWS = 2_000
+# Titles, export notes and blank rows may stand above a header.
+HEADER_WITHIN = 30
+
+
+@dataclass
+class Chunk:
+    """Some rows: a list of values for each role, and each row's place in its source, for messages."""
+
+    columns: dict[str, list[Any]]
+    source: str
+    unit: str
+    places: Sequence[int | str]
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def where(self, row: int) -> str:
+        return f"{self.source}, {self.unit} {self.places[row]}"
+
+
+def _typed(raw: Mapping[str, list[Any]], schema: Schema, chunk: Chunk) -> Chunk:
+    for role in schema.roles:
+        values: list[Any] = []
+        try:
+            if role.name in raw:
+                values.extend(map(role.convert, raw[role.name]))
+            else:
+                values = [role.convert(None)] * len(chunk)
+        except ValueError as error:
+            raise InputError(f"{chunk.where(len(values))}: the {role.name} {error}.") from None
+        chunk.columns[role.name] = values
+    return chunk
+
+
+def _in_chunks(items: Iterable[Any]) -> Iterator[list[Any]]:
+    iterator = iter(items)
+    while chunk := list(islice(iterator, CHUNK_ROWS)):
+        yield chunk
+
+
+def from_records(
+    records: Iterable[tuple[int | str, Any]], schema: Schema, source: str, unit: str
+) -> Iterator[Chunk]:
+    """Read (place, record) pairs. A record is a mapping or a lone text, and may leave out any role."""
+    layouts: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for number, pairs in enumerate(_in_chunks(records)):
+        places, rows = zip(*pairs, strict=True)
+        chunk = Chunk({}, source, unit, places)
+        if set(map(type, rows)) != {dict}:
+            rows = tuple(_as_mapping(row, chunk.where(at)) for at, row in enumerate(rows))
+        headers = list(map(tuple, rows))
+        distinct = dict.fromkeys(headers)
+        if number == 0 and any(distinct):
+            schema.demand(list(dict.fromkeys(chain(*distinct))), source)
+        for header in distinct.keys() - layouts.keys():
+            where = chunk.where(headers.index(header))
+            layouts[header] = {role: header[at] for role, at in schema.match(header, where).items()}
+        if len(distinct) == 1:
+            raw = {role: [row[key] for row in rows] for role, key in layouts[headers[0]].items()}
+        else:
+            keys = [layouts[header] for header in headers]
+            roles = {role for header in distinct for role in layouts[header]}
+            raw = {role: [row.get(k.get(role)) for row, k in zip(rows, keys, strict=True)] for role in roles}
+        yield _typed(raw, schema, chunk)
+
+
+def _as_mapping(record: Any, where: str) -> Mapping[Any, Any]:
+    if isinstance(record, str):
+        return lone_text(record)
+    if not isinstance(record, Mapping):
+        raise InputError(
+            f'{where}: {listing([record])} is not a record. Give an object like {{"title": "…"}}.'
+        )
+    return record
+
+
+def find_header(rows: Sequence[Sequence[Any]], schema: Schema) -> tuple[int, int]:
+    """How many roles the likeliest header among these rows names, and its position."""
+    counts = [len(schema.present(row)) for row in rows]
+    return max(counts, default=0), counts.index(max(counts)) if counts else 0
+
+
+def from_grid(
+    header: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]], schema: Schema, source: str, unit: str
+) -> Iterator[Chunk]:
+    """Read (place, cells) pairs under a header."""
+    schema.demand(header, source)
+    positions = schema.match(header, source)
+    for pairs in _in_chunks(_data_rows(header, rows, source, unit)):
+        raw = {role: [row[at] for _, row in pairs] for role, at in positions.items()}
+        yield _typed(raw, schema, Chunk({}, source, unit, [place for place, _ in pairs]))
+
+
+def _data_rows(
+    header: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]], source: str, unit: str
+) -> Iterator[tuple[int, Sequence[str]]]:
+    named = max(at for at, name in enumerate(header, 1) if cells.folded(name))
+    skipped = 0
+    for place, row in rows:
+        # In a table of one column, "" is how a CSV file spells an empty text.
+        is_blank = not any(map(str.strip, row)) and not (len(header) == 1 and row == [""])
+        if is_blank or (named > 1 and row == header):
+            skipped += 1
+        elif len(row) < named or (len(row) > len(header) and any(map(str.strip, row[len(header) :]))):
+            raise InputError(
+                f"{source}, {unit} {place}: {len(row)} cells where the header has {len(header)}. "
+                "Put a cell that holds the separator or a line break in double quotes, and leave none out."
+            )
+        else:
+            yield place, row
+    if skipped:
+        log.warning("%s: skipped %d blank rows or repeats of the header", source, skipped)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import newszoo
-from newszoo.cli.options import Columns, Ignore, Model, table_options
+from newszoo.cli.options import Columns, Ignore, MinPrecision, Model, chosen, table_options
 from newszoo.cli.output import show_table
 from newszoo.tables.writer import to_json
 
@@ -15,21 +15,20 @@ from newszoo.tables.writer import to_json
 def evaluate(
     model: Model,
     data: Annotated[Path, typer.Argument(metavar="DATA", help="A table with the right answers.")],
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print one JSON object, even on a terminal.")
-    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, even on a terminal.")] = False,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report too.")] = None,
+    min_precision: MinPrecision = None,
     columns: Columns = None,
     ignore: Ignore = None,
 ) -> None:
     """Score a model on a labelled table, beside a cheap baseline."""
-    metrics = newszoo.load(model).evaluate(data, **table_options(columns, ignore))
+    options = table_options(columns, ignore) | chosen(min_precision=min_precision)
+    metrics = newszoo.load(model).evaluate(data, report=report, **options)
     if as_json or not sys.stdout.isatty():
         print(to_json(metrics))
         return
     baseline = metrics.pop("baseline")
     single = {name: value for name, value in metrics.items() if not isinstance(value, list)}
-    show_table(
-        {"": name, "model": value, baseline["name"]: baseline.get(name)} for name, value in single.items()
-    )
+    show_table({"": name, "model": value, baseline["name"]: baseline.get(name)} for name, value in single.items())
     for rows in (value for name, value in metrics.items() if name not in single):
         show_table(rows)

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from newszoo.cli import evaluate, export, predict, serve, train
+from newszoo.cli import evaluate, export, predict, serve, terms, train
 from newszoo.errors import InputError
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train.train, predict.predict, evaluate.evaluate, export.export, serve.serve):
+for command in (train.train, predict.predict, evaluate.evaluate, export.export, serve.serve, terms.terms):
     app.command()(command)
 
 

@@ -7,10 +7,12 @@ import typer
 from newszoo.errors import InputError
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A checkpoint folder.")]
-Columns = Annotated[
-    list[str] | None, typer.Option("--column", metavar="ROLE=NAME", help="The column for a role.")
-]
+Columns = Annotated[list[str] | None, typer.Option("--column", metavar="ROLE=NAME", help="The column for a role.")]
 Ignore = Annotated[list[str] | None, typer.Option("--ignore", metavar="NAME", help="A column to leave out.")]
+MinPrecision = Annotated[
+    float | None,
+    typer.Option(metavar="P", help="Abstain where needed for this share of answers to be right."),
+]
 
 
 def pairs(given: list[str] | None, option: str) -> dict[str, str]:

@@ -21,9 +21,7 @@ log = logging.getLogger(__name__)
 def save_weights(network: Network, folder: Path) -> None:
     """Large tables are stored in 16 bits. Graphs are built from what is stored, so both agree."""
     tensors = {
-        name: (tensor.half() if tensor.is_floating_point() and tensor.numel() >= LARGE else tensor)
-        .cpu()
-        .contiguous()
+        name: (tensor.half() if tensor.is_floating_point() and tensor.numel() >= LARGE else tensor).cpu().contiguous()
         for name, tensor in network.state_dict().items()
     }
     (folder / WEIGHTS).write_bytes(save(tensors))
@@ -31,8 +29,7 @@ def save_weights(network: Network, folder: Path) -> None:
 
 def load_network(folder: Path, manifest: Manifest) -> Network:
     tensors = {
-        name: each.float() if each.is_floating_point() else each
-        for name, each in load_file(folder / WEIGHTS).items()
+        name: each.float() if each.is_floating_point() else each for name, each in load_file(folder / WEIGHTS).items()
     }
     return Task(manifest.task).network.restore(manifest, tensors)
 
@@ -46,22 +43,16 @@ def verified_graphs(
     verifier = Verifier(network, records)
     error = verifier.largest_error(graphs[GRAPH])
     if not error <= TOLERANCE:
-        raise ExportError(
-            f"The ONNX graph differs from the network by {error:.2g}, over the allowed {TOLERANCE}."
-        )
+        raise ExportError(f"The ONNX graph differs from the network by {error:.2g}, over the allowed {TOLERANCE}.")
     report = {"rows": len(records), "largest_error": error, "shrunk": False}
     if shrink:
         small = shrink_tables(graphs[GRAPH])
         report["same_answers_shrunk"] = same = verifier.same_answers(small)
         if same >= SAME_ANSWERS:
-            graphs = {
-                name: small if name == GRAPH else shrink_tables(graph) for name, graph in graphs.items()
-            }
+            graphs = {name: small if name == GRAPH else shrink_tables(graph) for name, graph in graphs.items()}
             report["shrunk"] = True
         else:
-            log.warning(
-                "8-bit weights would change %.1f%% of answers, so they stay in full", 100 * (1 - same)
-            )
+            log.warning("8-bit weights would change %.1f%% of answers, so they stay in full", 100 * (1 - same))
     main = graphs.pop(GRAPH).SerializeToString()
     return {GRAPH: main} | {name: _borrowing(graph, main) for name, graph in graphs.items()}, report
 

@@ -21,17 +21,13 @@ def run(models: Iterable[str | os.PathLike[str]], host: str = "127.0.0.1", port:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.create_server((host, port), family=family)
     except (OSError, UnicodeError) as error:
-        raise InputError(
-            f"Cannot listen on {host}, port {port}: {error}. Choose another --host or --port."
-        ) from None
+        raise InputError(f"Cannot listen on {host}, port {port}: {error}. Choose another --host or --port.") from None
     with listener:
         # asyncio does this only for sockets of its own; without it a reply can wait 40 ms for an ACK.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         is_local = ipaddress.ip_address(address[0]).is_loopback
         app = create_app(models, local_only=is_local)
         if not is_local:
-            log.warning(
-                "Anyone who can reach %s can ask for predictions: the server has no authentication", host
-            )
+            log.warning("Anyone who can reach %s can ask for predictions: the server has no authentication", host)
         log.info("Serving on http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
         uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])

@@ -44,17 +44,11 @@ def create_app(models: Iterable[str | os.PathLike[str]], local_only: bool = True
 
     @app.get("/v1/models")
     async def list_models() -> dict[str, list[dict[str, str]]]:
-        return {
-            "models": [
-                {"model": m.name, "version": m.version, "task": m.manifest.task} for m in loaded.values()
-            ]
-        }
+        return {"models": [{"model": m.name, "version": m.version, "task": m.manifest.task} for m in loaded.values()]}
 
     body = {"required": True, "content": {"application/json": {"schema": PredictRequest.model_json_schema()}}}
 
-    @app.post(
-        "/v1/models/{name}/predict", response_model=PredictResponse, openapi_extra={"requestBody": body}
-    )
+    @app.post("/v1/models/{name}/predict", response_model=PredictResponse, openapi_extra={"requestBody": body})
     async def predict(name: str, request: Request) -> Response:
         if name not in loaded:
             raise HTTPException(404, f"There is no model {name!r}. Choose from {listing(loaded)}.")
@@ -77,15 +71,13 @@ def _load(models: Iterable[str | os.PathLike[str]]) -> dict[str, Predictor]:
 def _answer(model: Predictor, body: bytes) -> bytes:
     try:
         request = PredictRequest.model_validate_json(body)
-        if len(request.records) > limits.REQUEST_RECORDS:
-            message = f"{len(request.records):,} records are over the limit of {limits.REQUEST_RECORDS:,}."
-            raise HTTPException(413, f"{message} Send them in several requests.")
         options = model.choose(request.model_extra or {})
+        most = limits.REQUEST_EXPLANATIONS if getattr(options, "explain", False) else limits.REQUEST_RECORDS
+        if len(request.records) > most:
+            raise HTTPException(413, f"{len(request.records):,} records are over the limit of {most:,}. Split them.")
         predictions = model.predict(request.records, **options.model_dump())
     except ValidationError as error:
-        raise HTTPException(
-            422, f'{describe(error)} Send JSON like {{"records": [{{"title": "…"}}]}}.'
-        ) from None
+        raise HTTPException(422, f'{describe(error)} Send JSON like {{"records": [{{"title": "…"}}]}}.') from None
     except InputError as error:
         raise HTTPException(422, str(error)) from None
     return to_json({"model": model.name, "version": model.version, "predictions": predictions}).encode()

@@ -21,9 +21,7 @@ class LoopbackOnly:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope) if scope["type"] == "http" else Headers()
         addresses = (f"//{headers.get('host', 'localhost')}", headers.get("origin", "//localhost"))
-        refusal = {
-            "detail": "The Host and Origin must be localhost. To serve other machines, start with --host."
-        }
+        refusal = {"detail": "The Host and Origin must be localhost. To serve other machines, start with --host."}
         app = self.app if all(map(_is_loopback, addresses)) else JSONResponse(refusal, 403)
         await app(scope, receive, send)
 
@@ -38,9 +36,7 @@ def _is_loopback(address: str) -> bool:
 
 async def read_body(request: Request) -> bytes:
     """Stop at the limit, whether or not the client has said how much will come."""
-    too_large = HTTPException(
-        413, f"The request is over the limit of {limits.REQUEST_BYTES >> 20} MB. Split it."
-    )
+    too_large = HTTPException(413, f"The request is over the limit of {limits.REQUEST_BYTES >> 20} MB. Split it.")
     if int(request.headers.get("content-length", 0)) > limits.REQUEST_BYTES:
         raise too_large
     body = bytearray()

@@ -21,7 +21,7 @@ def model_card(manifest: Manifest, description: str) -> str:
         rows = [(name, value, baseline.get(name, "")) for name, value in _plain(dev).items()]
         sections += [
             "## Dev scores",
-            "These rows also chose the epoch and the calibration, so expect a little less on new data.",
+            "These rows chose the epoch and the calibration, and had not been trained on when they were scored.",
             _table(("", "this model", baseline.get("name", "baseline")), rows),
         ]
     if manifest.labels:

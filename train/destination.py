@@ -22,12 +22,8 @@ class Destination:
         self.overwrite, self.resume = overwrite, resume
         self.work, self.logs = self.run / "work", self.run / "tensorboard"
         self.check(may_exist=overwrite or resume)
-        if self.run.exists() and not (
-            self.run.is_dir() and _names(self.run) <= {LOCK} or (self.run / LOCK).exists()
-        ):
-            raise InputError(
-                f"{self.run} is needed for the run's logs, and holds other files. Choose another --out."
-            )
+        if self.run.exists() and not ((self.run.is_dir() and _names(self.run) <= {LOCK}) or (self.run / LOCK).exists()):
+            raise InputError(f"{self.run} is needed for the run's logs, and holds other files. Choose another --out.")
 
     def check(self, may_exist: bool) -> None:
         """Refuse to write over anything but a checkpoint, and over that unless `may_exist`."""
@@ -62,9 +58,7 @@ class Destination:
             self.run.mkdir(parents=True, exist_ok=True)
             lock.acquire()
         except Timeout:
-            raise InputError(
-                f"Another run is training {self.checkpoint}. Wait, or choose another --out."
-            ) from None
+            raise InputError(f"Another run is training {self.checkpoint}. Wait, or choose another --out.") from None
         except OSError as error:
             raise InputError(f"Cannot write {self.run}: {error.strerror}. Choose another --out.") from None
         try:

@@ -1,12 +1,17 @@
 """Where training runs, and in what precision."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object
+
+from newszoo.runtime import in_parallel
+
+_ALL_THREADS = torch.get_num_threads()
 
 
 def start_accelerator(mixed_precision: bool) -> Accelerator:
@@ -29,5 +34,17 @@ def share_out(
 ) -> np.ndarray:
     """Score each batch in one process only, and give all of them every result, ordered by row."""
     own = batches[accelerator.process_index :: accelerator.num_processes]
-    rows, results = zip(*gather_object([(batch, score(batch)) for batch in own]), strict=True)
+    scored = in_parallel(score, own) if accelerator.device.type == "cpu" else map(score, own)
+    rows, results = zip(*gather_object(list(zip(own, scored, strict=True))), strict=True)
     return np.concatenate(results)[np.argsort(np.concatenate(rows))]
+
+
+@contextmanager
+def torch_threads(count: int | None) -> Iterator[None]:
+    """Set the threads that share an operation; None gives all that the machine or OMP_NUM_THREADS allows."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count or _ALL_THREADS)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

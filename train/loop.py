@@ -3,8 +3,6 @@
 import logging
 import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,9 +14,9 @@ from accelerate.utils import send_to_device
 
 from newszoo.config import Config
 from newszoo.errors import InputError
-from newszoo.train.hardware import cpu_has_bfloat16
+from newszoo.train.hardware import cpu_has_bfloat16, torch_threads
 from newszoo.train.monitor import Monitor
-from newszoo.train.stage import Stage
+from newszoo.train.stage import Stage, Step
 
 log = logging.getLogger(__name__)
 # Processes must agree on when to save, so they look at the clock together, every so many steps.
@@ -55,7 +53,7 @@ class Loop:
     def run(self, monitor: Monitor) -> list[dict[str, float]]:
         """Leave the stage's network with its best weights, and return each epoch's scores."""
         self._restore()
-        with _threads(self.stage.threads):
+        with torch_threads(self.stage.threads):
             while not self.progress.finished:
                 self._train_epoch(monitor)
                 self._end_epoch(monitor)
@@ -94,10 +92,10 @@ class Loop:
         # A process with no rows must still take part in the step, with no weight.
         batch = send_to_device(stage.collate(own if len(own) else rows[:1], random), accelerator.device)
         on_cpu = stage.half_precision and self.config.mixed_precision and accelerator.device.type == "cpu"
-        with torch.autocast("cpu", torch.bfloat16, enabled=on_cpu and cpu_has_bfloat16()):
-            loss = stage.loss(self.network, batch)
-        stage.update(accelerator, self.optimizers, loss * (len(own) * ranks / len(rows)))
-        return loss.item()
+        weight = len(own) * ranks / len(rows)
+        return stage.update(
+            Step(accelerator, self.network, self.optimizers, on_cpu and cpu_has_bfloat16(), weight), batch
+        )
 
     def _end_epoch(self, monitor: Monitor) -> None:
         stage, progress = self.stage, self.progress
@@ -157,9 +155,7 @@ class Loop:
                 self.stage.network.load_state_dict(weights)
                 for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
                     optimizer.load_state_dict(saved)
-                log.info(
-                    "%s: resuming at epoch %d, step %d", self.stage.name, progress.epoch + 1, progress.step
-                )
+                log.info("%s: resuming at epoch %d, step %d", self.stage.name, progress.epoch + 1, progress.step)
         self.accelerator.wait_for_everyone()
 
     def _path(self, name: str) -> Path:
@@ -174,13 +170,3 @@ class Loop:
             torch.save(state, partial)
             partial.replace(self._path(name))
         self.accelerator.wait_for_everyone()
-
-
-@contextmanager
-def _threads(count: int | None) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count or before)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

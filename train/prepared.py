@@ -39,7 +39,5 @@ class Ragged:
 
     def __getitem__(self, rows: np.ndarray) -> list[np.ndarray]:
         starts = self._start[rows]
-        spans = zip(
-            self._chunk[rows].tolist(), starts.tolist(), (starts + self.lengths[rows]).tolist(), strict=True
-        )
+        spans = zip(self._chunk[rows].tolist(), starts.tolist(), (starts + self.lengths[rows]).tolist(), strict=True)
         return [self._values[chunk][start:stop] for chunk, start, stop in spans]

@@ -19,7 +19,7 @@ from newszoo.manifest import CARD, FORMAT_VERSION, MANIFEST, REFERENCE, Manifest
 from newszoo.tables.writer import to_json
 from newszoo.train.card import model_card
 from newszoo.train.destination import Destination
-from newszoo.train.hardware import start_accelerator
+from newszoo.train.hardware import start_accelerator, torch_threads
 from newszoo.train.loop import Loop
 from newszoo.train.monitor import Monitor
 from newszoo.train.recipe import Job, Recipe, Trained, recipe_for
@@ -32,6 +32,7 @@ def run(task: str, job: Job, destination: Destination) -> None:
     recipe, is_main = recipe_for(task)(job), accelerator.is_main_process
     with ExitStack() as stack:
         stack.enter_context(torch.random.fork_rng(devices=[]))
+        stack.enter_context(torch_threads(1))
         outcome: list[Any] = [None]
         if is_main:
             try:
@@ -124,9 +125,7 @@ def _write_checkpoint(
         manifest.files |= {name: sha256_of(folder / name) for name in new}
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), "utf-8")
 
-    write(
-        {**graphs, **trained.files, CARD: model_card(manifest, trained.description).encode(), REFERENCE: b""}
-    )
+    write({**graphs, **trained.files, CARD: model_card(manifest, trained.description).encode(), REFERENCE: b""})
     # The reference outputs come from the finished checkpoint, opened as a user would open it.
     outputs = newszoo.load(folder).predict(trained.reference_inputs)
     write({REFERENCE: to_json({"inputs": trained.reference_inputs, "outputs": outputs}).encode()})

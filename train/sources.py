@@ -42,9 +42,7 @@ def _open(name: str | os.PathLike[str]) -> Any:
         if rivals := [
             file.name for key in ("train", *DEV_NAMES) if len(splits.get(key, ())) > 1 for file in splits[key]
         ]:
-            raise InputError(
-                f"{path} holds {listing(rivals)}. Name the file to train on, and the --dev file."
-            )
+            raise InputError(f"{path} holds {listing(rivals)}. Name the file to train on, and the --dev file.")
         return {key: files[0] for key, files in splits.items()} if "train" in splits else path
     # A mistyped path in a folder that exists is never sent to the Hub.
     hub = _HUB_NAME.fullmatch(name) if isinstance(name, str) else None
@@ -53,9 +51,7 @@ def _open(name: str | os.PathLike[str]) -> Any:
     try:
         return datasets.load_dataset(hub[1])
     except Exception as error:  # The Hub client's errors share no narrower base.
-        raise InputError(
-            f"{name} is no file, and no dataset that can be loaded ({error}). Check the name."
-        ) from None
+        raise InputError(f"{name} is no file, and no dataset that can be loaded ({error}). Check the name.") from None
 
 
 def _records(data: Any) -> Any:
@@ -66,13 +62,9 @@ def _with_label_names(data: datasets.Dataset | datasets.IterableDataset) -> Iter
     """A ClassLabel column holds numbers, and -1 for no label."""
     kinds = {column: getattr(kind, "feature", kind) for column, kind in (data.features or {}).items()}
     names = {
-        column: dict(enumerate(kind.names))
-        for column, kind in kinds.items()
-        if isinstance(kind, datasets.ClassLabel)
+        column: dict(enumerate(kind.names)) for column, kind in kinds.items() if isinstance(kind, datasets.ClassLabel)
     }
     for row in data.with_format(None):
         for column, known in names.items():
-            row[column] = (
-                list(map(known.get, row[column])) if isinstance(row[column], list) else known.get(row[column])
-            )
+            row[column] = list(map(known.get, row[column])) if isinstance(row[column], list) else known.get(row[column])
         yield row

@@ -1,7 +1,8 @@
 """What a recipe gives the training loop."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -15,15 +16,42 @@ from newszoo.config import Config
 SHORTEST_EPOCH = 40
 
 
+@dataclass
+class Step:
+    """The means of one update. `share` scales this process's loss to its part of the whole batch."""
+
+    accelerator: Accelerator
+    network: nn.Module
+    optimizers: list[torch.optim.Optimizer]
+    cpu_bfloat16: bool
+    share: float = 1.0
+
+    def backward(self, loss_of: Callable[[nn.Module, Any], Tensor], batch: Any) -> float:
+        # Accelerate sets up mixed precision on a GPU, for all stages alike; on a CPU only some gain by it.
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.cpu_bfloat16):
+            loss = loss_of(self.network, batch)
+        self.accelerator.backward(loss * self.share)
+        return loss.item()
+
+    def apply(self) -> None:
+        # Sparse gradients come from torch itself; this only stops it warning that they go unchecked.
+        with torch.sparse.check_sparse_tensor_invariants(False):
+            for optimizer in self.optimizers:
+                optimizer.step()
+                optimizer.zero_grad()
+
+
 class Stage(ABC):
     """One network to train: its rows, its loss and its dev score."""
 
     name: str
     # How processes agree: on gradients at each step, on weights after each epoch, or by one training alone.
     agreement: Literal["gradients", "weights", "single"] = "gradients"
-    # Whether 16-bit arithmetic suits the network, and the CPU threads that it can keep busy (None for all).
+    # Whether 16-bit arithmetic suits the network.
     half_precision = False
-    threads: int | None = None
+    # The CPU threads that share an operation; None for all. Small operations gain nothing from a second,
+    # and on a busy machine they wait for each other ten times as long as they work.
+    threads: int | None = 1
     warmup = 0.0
 
     def __init__(self, network: nn.Module, config: Config, rows: np.ndarray, epochs: int, batch_size: int):
@@ -57,11 +85,11 @@ class Stage(ABC):
     def evaluate(self, accelerator: Accelerator) -> dict[str, float]:
         """Dev scores, the same in every process. The lowest `loss` picks the epoch; none keeps the last."""
 
-    def update(self, accelerator: Accelerator, optimizers: list[torch.optim.Optimizer], loss: Tensor) -> None:
-        accelerator.backward(loss)
-        for optimizer in optimizers:
-            optimizer.step()
-            optimizer.zero_grad()
+    def update(self, step: Step, batch: Any) -> float:
+        """Learn from a batch, and return its loss."""
+        loss = step.backward(self.loss, batch)
+        step.apply()
+        return loss
 
     def rate(self, progress: float) -> float:
         """The share of the learning rate to use once `progress` of all steps are done."""

@@ -23,9 +23,7 @@ class Checkpoint:
         self.folder = Path(folder).expanduser()
         self.name = Path(os.path.abspath(self.folder)).name
         if not self.folder.is_dir():
-            raise InputError(
-                f"{folder}: there is no such folder. Give the one that `newszoo train --out` wrote."
-            )
+            raise InputError(f"{folder}: there is no such folder. Give the one that `newszoo train --out` wrote.")
         try:
             self.manifest = self._read_manifest()
             self.task = Task(self.manifest.task)
@@ -59,6 +57,4 @@ class Checkpoint:
         return self.manifest.files[GRAPH][:12]
 
     def damaged(self, cause: str) -> InputError:
-        return InputError(
-            f"{self.folder} is damaged or no checkpoint: {cause}. Copy it again, or train again."
-        )
+        return InputError(f"{self.folder} is damaged or no checkpoint: {cause}. Copy it again, or train again.")

@@ -23,9 +23,7 @@ class Config(BaseModel):
     epochs: int | None = Field(None, ge=1, description="Most epochs of each stage.")
     batch_size: int | None = Field(None, ge=1, description="Rows a step, over all processes.")
     patience: int = Field(4, ge=1, description="Stop after this many epochs with no lower dev loss.")
-    dev_share: float = Field(
-        0.1, gt=0, le=0.5, description="Share of rows held out when no dev set is given."
-    )
+    dev_share: float = Field(0.1, gt=0, le=0.5, description="Share of rows held out when no dev set is given.")
     mixed_precision: bool = Field(True, description="Compute in 16 bits where the hardware does so natively.")
     save_seconds: float = Field(60, ge=0, description="Save for `--resume` this often, and after each epoch.")
 
@@ -36,9 +34,7 @@ class Config(BaseModel):
             raise InputError(f"There is no preset {preset!r}. Choose from {listing(cls.presets)}.")
         for key in sorted(settings.keys() - cls.model_fields.keys()):
             near = get_close_matches(key, cls.model_fields)
-            remedy = (
-                f"Did you mean {listing(near)}?" if near else f"Choose from {', '.join(cls.model_fields)}."
-            )
+            remedy = f"Did you mean {listing(near)}?" if near else f"Choose from {', '.join(cls.model_fields)}."
             raise InputError(f"There is no setting {key!r}. {remedy}")
         try:
             return cls(**{**cls.presets[preset], **settings, "preset": preset})

@@ -16,9 +16,7 @@ class InputError(ValueError):
 def require(extra: str, purpose: str) -> None:
     """Refuse with the install command unless an optional extra is installed."""
     if not all(find_spec(module) for module in EXTRAS[extra]):
-        raise InputError(
-            f"{purpose} needs newszoo[{extra}]. In a clone of the project, run: pip install '.[{extra}]'"
-        )
+        raise InputError(f"{purpose} needs newszoo[{extra}]. In a clone of the project, run: pip install '.[{extra}]'")
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

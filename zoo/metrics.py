@@ -43,6 +43,4 @@ def reliability(scores: np.ndarray, right: np.ndarray) -> list[dict[str, float]]
 
 def calibration_error(scores: np.ndarray, right: np.ndarray) -> float:
     """The expected gap between a score and how often answers with that score are right."""
-    return sum(
-        each["rows"] * abs(each["score"] - each["right"]) for each in reliability(scores, right)
-    ) / len(scores)
+    return sum(each["rows"] * abs(each["score"] - each["right"]) for each in reliability(scores, right)) / len(scores)

@@ -2,8 +2,9 @@
 
 import json
 import math
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -20,6 +21,7 @@ from newszoo.runtime import open_session
 from newszoo.tables.reader import Data, read_table
 from newszoo.tables.roles import Schema
 from newszoo.tables.rows import Chunk
+from newszoo.tables.writer import replacing
 
 Record = dict[str, Any]
 
@@ -70,13 +72,23 @@ class Predictor(ABC):
         self,
         data: Data,
         *,
+        report: str | os.PathLike[str] | None = None,
         columns: Mapping[str, str] | None = None,
         ignore: Iterable[str] = (),
         **options: Any,
     ) -> dict[str, Any]:
-        """The task's metrics on a labelled table, with a cheap baseline's beside them."""
+        """The task's metrics on a labelled table, with a cheap baseline's beside them.
+
+        `report` names an HTML file to write as well.
+        """
+        if report and Path(report).suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"{report}: the name of a report ends in .html.")
         schema = replace(self.labelled_schema, remembered=self.manifest.columns)
-        return self._evaluate(read_table(data, schema.using(columns, ignore)), self.choose(options))
+        metrics, render = self._evaluate(read_table(data, schema.using(columns, ignore)), self.choose(options))
+        if report:
+            with replacing(Path(report).expanduser()) as partial:
+                partial.write_text(render(), "utf-8", errors="replace")
+        return metrics
 
     def replay(self) -> None:
         """Refuse to go on unless the checkpoint's reference inputs still give their stored outputs."""
@@ -101,7 +113,8 @@ class Predictor(ABC):
     def _predict(self, chunk: Chunk, options: Any) -> list[Record]: ...
 
     @abstractmethod
-    def _evaluate(self, chunks: Iterable[Chunk], options: Any) -> dict[str, Any]: ...
+    def _evaluate(self, chunks: Iterable[Chunk], options: Any) -> tuple[dict[str, Any], Callable[[], str]]:
+        """The metrics, and a function that writes them up as HTML."""
 
 
 def _agree(stored: Any, fresh: Any) -> bool:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,8 +28,13 @@ def cores() -> int:
 
 
 def in_parallel(run: Callable[[Batch], Result], batches: Sequence[Batch]) -> Iterable[Result]:
-    """Map over batches in order, on up to eight threads. A session releases the GIL while it runs."""
-    if (workers := min(len(batches), cores(), 8)) < 2:
+    """Map over batches in order, on up to eight threads. ONNX Runtime and torch release the GIL."""
+    if len(batches) < 2 or cores() < 2:
         return map(run, batches)
-    with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(run, batches))
+    return _pool(os.getpid()).map(run, batches)
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, as a fork leaves the parent's threads behind."""
+    return ThreadPoolExecutor(min(cores(), 8))

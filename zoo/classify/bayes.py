@@ -1,6 +1,7 @@
 """The cheap baseline: Naive Bayes on each category's chi-square terms."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
@@ -26,9 +27,7 @@ class NaiveBayes(BaseModel):
     @classmethod
     def fit(cls, table: TermTable) -> "NaiveBayes":
         each = max(10, TERMS // len(table.sizes))
-        chosen = {
-            entry["term"] for category in range(len(table.sizes)) for entry in table.ranked(category, each)
-        }
+        chosen = {entry["term"] for category in range(len(table.sizes)) for entry in table.ranked(category, each)}
         columns = [number for number, term in enumerate(table.terms) if term in chosen]
         rows = table.counts[:, columns].tolil()
         return cls(
@@ -41,8 +40,9 @@ class NaiveBayes(BaseModel):
 
 
 class BayesScorer:
-    def __init__(self, model: NaiveBayes) -> None:
-        self._segmenter = Segmenter(model.segmenter, model.dictionary)
+    def __init__(self, path: Path) -> None:
+        model = NaiveBayes.model_validate_json(path.read_bytes())
+        self.segmenter = Segmenter(model.segmenter, model.dictionary)
         self._numbers = {term: number for number, term in enumerate(model.terms)}
         # log P(term | category) is a floor for the category, plus a sparse gain for the terms that it holds.
         gains = label_matrix([[term for term, _ in row] for row in model.counts], len(model.terms))
@@ -54,11 +54,6 @@ class BayesScorer:
 
     def best(self, texts: Sequence[str]) -> np.ndarray:
         """The likeliest category of each text."""
-        found = [
-            [self._numbers[term] for term in self._numbers.keys() & self._segmenter.terms(text)]
-            for text in texts
-        ]
+        found = [[self._numbers[term] for term in self._numbers.keys() & self.segmenter.terms(text)] for text in texts]
         held = label_matrix([sorted(row) for row in found], len(self._numbers))
-        return (
-            (held @ self._gains).toarray() + held.sum(axis=1)[:, None] * self._floors + self._priors
-        ).argmax(axis=1)
+        return ((held @ self._gains).toarray() + held.sum(axis=1)[:, None] * self._floors + self._priors).argmax(axis=1)

@@ -1,8 +1,8 @@
 """The classifier's settings and presets."""
 
-from typing import Any, ClassVar, Literal, get_args
+from typing import Any, ClassVar, Literal, Self, get_args
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from newszoo.config import Config
 from newszoo.tables.roles import BODY, CATEGORY, ID, PUBLISHED, TITLE, Schema
@@ -14,6 +14,14 @@ TRAINING = Schema((*LABELLED.roles, PUBLISHED), LABELLED.needs)
 
 Feature = Literal["headline", "first_sentence", "last_sentence", "topic", "whole_text"]
 FEATURES: tuple[Feature, ...] = get_args(Feature)
+# The most tokens of each feature in the ESIM stage, whose cost grows with them.
+ESIM_TOKENS = {"headline": 40, "first_sentence": 56, "last_sentence": 24, "name": 12, "explanation": 26}
+# What a position of an ESIM sequence holds. Every sequence opens with "start", so that none is empty.
+SEGMENTS = ("padding", "start", "headline", "first_sentence", "last_sentence", "topic", "name", "explanation")
+
+# A margin loss leaves wrong categories crowded just under −1, where small gaps mean much. Calibration
+# therefore gives scores below this point a slope of their own.
+KNEE = -0.5
 
 
 class ClassifyConfig(Config):
@@ -28,9 +36,7 @@ class ClassifyConfig(Config):
     merge_labels: bool = Field(True, description="Merge labels that differ only in case or width.")
     multi_label: bool | None = Field(None, description="Several labels a row; unset, the data decide.")
     label_separator: str | None = Field(None, min_length=1, description="Splits a cell into several labels.")
-    segmenter: Engine = Field(
-        "rjieba", description="Cuts the words of drafted explanations and the baseline."
-    )
+    segmenter: Engine = Field("rjieba", description="Cuts the words of drafted explanations and the baseline.")
     dictionary: str | None = Field(None, description="A file of the user's own words for the segmenter.")
 
     max_terms: int = Field(1_000_000, ge=100, description="Most n-grams kept; the rarest go first.")
@@ -44,7 +50,7 @@ class ClassifyConfig(Config):
     esim_width: int = Field(32, ge=4, le=1024, description="Width of the ESIM embedding.")
     esim_hidden: int = Field(32, ge=4, le=1024, description="Hidden units of each LSTM direction.")
     esim_rate: float = Field(0.003, gt=0, description="Learning rate of the ESIM stage.")
-    esim_dropout: float = Field(0.3, ge=0, lt=1, description="Share of terms hidden at each step.")
+    esim_dropout: float = Field(0.5, ge=0, lt=1, description="Share of terms hidden at each step.")
     negatives: int = Field(3, ge=2, description="Wrong categories paired with an article at each step.")
     shortlist: int = Field(3, ge=2, description="Categories that `esim` passes to its second stage.")
     sure_above: float = Field(0.8, ge=0, le=1, description="`esim` skips its second stage above this score.")
@@ -53,6 +59,12 @@ class ClassifyConfig(Config):
     @classmethod
     def _split(cls, given: Any) -> Any:
         return [name.strip(" []\"'") for name in given.split(",")] if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _esim_has_input(self) -> Self:
+        if self.uses_esim and set(self.features) == {"whole_text"}:
+            raise ValueError("the ESIM stage does not read whole_text, so it needs another of the features")
+        return self
 
     @property
     def uses_esim(self) -> bool:

@@ -17,9 +17,7 @@ Arrays = dict[str, np.ndarray]
 class Encoder:
     """Computes the tensors that `outputs` asks of an article."""
 
-    def __init__(
-        self, folds: np.ndarray, config: ClassifyConfig, outputs: Callable[[Article], Mapping[str, Value]]
-    ):
+    def __init__(self, folds: np.ndarray, config: ClassifyConfig, outputs: Callable[[Article], Mapping[str, Value]]):
         title, body = text_arguments()
         values = outputs(Article(title, body, constant(folds), config))
         model = to_model([title, body], {name: (value, None) for name, value in values.items()})
@@ -31,9 +29,7 @@ class Encoder:
     def batched(self, texts: Mapping[str, Sequence[str]]) -> Iterator[tuple[np.ndarray, Arrays]]:
         """Row numbers and their padded tensors, in batches of like length."""
         batches = list(codepoints.batches(texts))
-        return zip(
-            batches, in_parallel(lambda rows: self(codepoints.feed(texts, rows)), batches), strict=True
-        )
+        return zip(batches, in_parallel(lambda rows: self(codepoints.feed(texts, rows)), batches), strict=True)
 
 
 def feature_encoder(
@@ -48,9 +44,7 @@ def feature_encoder(
         if config.uses_esim:
             sequence = features.category_sequence() if categories else features.article_sequence()
             tensors["sequence"] = join([sequence.terms, op.Unsqueeze(sequence.segments, [2])], axis=2)
-            tensors["words"] = join(
-                [op.Unsqueeze(each, [2]) for each in features.words(article.body.hashes)], axis=2
-            )
+            tensors["words"] = features.body_words()
             tensors["count"] = article.body.count
         return tensors
 

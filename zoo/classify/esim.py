@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from newszoo.classify.inputs import SEGMENTS
+from newszoo.classify.config import SEGMENTS
 
 # Far enough below any score to vanish in a softmax, and finite in 16 bits.
 MASKED = -1e4
@@ -132,9 +132,7 @@ class Comparison(nn.Module):
         self.interaction = Interaction(width, hidden)
         self.local_inference = LocalInference(hidden)
         self.composition = Composition(hidden)
-        self.prediction = nn.Sequential(
-            nn.Linear(8 * hidden, 2 * hidden), nn.GELU(), nn.Linear(2 * hidden, 1)
-        )
+        self.prediction = nn.Sequential(nn.Linear(8 * hidden, 2 * hidden), nn.GELU(), nn.Linear(2 * hidden, 1))
 
     def forward(
         self, embedded: Tensor, mask: Tensor, categories: Tensor, category_mask: Tensor
@@ -194,9 +192,9 @@ class EsimBag(nn.Module):
         self.member = nn.ModuleList(self.members)
         self.register_buffer("categories", categories)
 
-    def forward(self, batches: Sequence[tuple[Tensor, Tensor]]) -> list[Tensor]:
-        """Each member's scores for its own (articles, candidates)."""
-        return [member(*batch, self.categories) for member, batch in zip(self.members, batches, strict=True)]
+    def forward(self, batches: Sequence[tuple[int, Tensor, Tensor]]) -> list[Tensor]:
+        """For each (member's number, articles, candidates), that member's scores."""
+        return [self.members[number](*batch, self.categories) for number, *batch in batches]
 
     def score(self, articles: Tensor, candidates: Tensor) -> Tensor:
         """[members, batch, candidates]."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from newszoo.classify.config import FEATURES, ClassifyConfig, Feature
+from newszoo.classify.config import ESIM_TOKENS, FEATURES, SEGMENTS, ClassifyConfig, Feature
 from newszoo.classify.vocabulary import Lookups
 from newszoo.graph import Value, argument, constant, full, join, op, top
 from newszoo.text.tokens import Pattern, Span, ngrams, tokenize
@@ -19,10 +19,6 @@ PATTERNS: Mapping[Feature, list[Pattern]] = {
 }
 # The length of each feature's vector in the bag of n-grams.
 EMPHASIS = {"whole_text": 1.0, "headline": 0.55, "first_sentence": 0.5, "last_sentence": 0.4, "topic": 0.2}
-# The most tokens of each feature in the ESIM stage, whose cost grows with them.
-ESIM_TOKENS = {"headline": 40, "first_sentence": 56, "last_sentence": 24, "name": 12, "explanation": 26}
-# What a position of an ESIM sequence holds. Every sequence opens with "start", so that none is empty.
-SEGMENTS = ("padding", "start", "headline", "first_sentence", "last_sentence", "topic", "name", "explanation")
 
 REPEAT_SLOTS = 1 << 14
 TOPIC_SLOTS = 1 << 8
@@ -102,9 +98,7 @@ class Features:
                 weights = [self.lookups.weights(self._title_rows), self._body_weights]
                 parts = [weights[0], weights[1] / self._root_repeats]
             else:
-                rows.append(
-                    self.topic if name == "topic" else self.lookups.rows(self.article.span_grams[name])
-                )
+                rows.append(self.topic if name == "topic" else self.lookups.rows(self.article.span_grams[name]))
                 parts = weights = [self.lookups.weights(rows[-1])]
             length = op.Sqrt(op.Sum(*(op.ReduceSum(each * each, [1]) for each in weights)))
             scale = constant(EMPHASIS[name], np.float32) / length.at_least(1)
@@ -116,12 +110,19 @@ class Features:
         grams = ngrams(hashes, WORD_PATTERNS)
         return [self.lookups.only_common(self.lookups.rows(each)) for each in grams]
 
-    def article_sequence(self) -> Sequence:
-        pieces = [self._piece(name, span) for name, span in self.article.spans.items()]
+    def body_words(self) -> Value:
+        """`words` of the whole body [batch, tokens, 2]."""
+        return join([op.Unsqueeze(each, [2]) for each in self.words(self.article.body.hashes)], axis=2)
+
+    def article_sequence(self, switches: Mapping[Feature, Value] | None = None) -> Sequence:
+        pieces = {name: self._piece(name, span) for name, span in self.article.spans.items()}
         if "topic" in self.config.features:
-            terms = self.topic
-            pieces.append([terms * 0, terms, terms.at_most(1) * SEGMENTS.index("topic"), terms * 0])
-        return _close_up(pieces)
+            nothing = self.topic * 0
+            pieces["topic"] = [nothing, self.topic, self.topic.at_most(1) * SEGMENTS.index("topic"), nothing]
+        if switches:
+            for name, piece in pieces.items():
+                piece[2] *= switches[name].to(np.int32)
+        return _close_up(list(pieces.values()))
 
     def category_sequence(self) -> Sequence:
         """For a category, given with its name as the title and its explanation as the body."""
@@ -137,9 +138,7 @@ class Features:
 def _gather_in_slots(slots: Value, values: Value, reduction: str) -> Value:
     """Reduce each row's values by slot. The result is no wider than it must be: one column for empty texts."""
     width = op.ReduceMax(op.Reshape(slots, [-1]), [0]).to(np.int64) + 1
-    return op.ScatterElements(
-        full(0, values.dtype, slots.size(0), width), slots, values, axis=1, reduction=reduction
-    )
+    return op.ScatterElements(full(0, values.dtype, slots.size(0), width), slots, values, axis=1, reduction=reduction)
 
 
 def _root_repeats(rows: Value) -> Value:

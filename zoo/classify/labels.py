@@ -2,7 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from newszoo import limits
 from newszoo.errors import InputError, listing
@@ -11,6 +12,7 @@ from newszoo.tables import cells
 from newszoo.tables.cells import Name
 from newszoo.tables.reader import Data, read_table
 from newszoo.tables.roles import Role, Schema
+from newszoo.tables.rows import Chunk
 
 log = logging.getLogger(__name__)
 CATEGORIES = Schema(
@@ -35,9 +37,7 @@ class LabelSet:
 
     def numbers(self, names: Sequence[Name]) -> list[int]:
         if self._separator:
-            parts = (
-                cells.name(part) for name in names for part in cells.spelled(name).split(self._separator)
-            )
+            parts = (cells.name(part) for name in names for part in cells.spelled(name).split(self._separator))
             names = [part for part in parts if part is not None]
         return list(dict.fromkeys(map(self._number, names)))
 
@@ -65,6 +65,24 @@ class LabelSet:
         return [[name for name, _ in each.most_common()] for each in self._spellings if len(each) > 1]
 
 
+def labelled_chunks(chunks: Iterable[Chunk], labels: LabelSet) -> Iterator[dict[str, list[Any]]]:
+    """The columns of the rows that have a text and a category, with the categories as label numbers."""
+    used = skipped = 0
+    for chunk in chunks:
+        columns = chunk.columns
+        rows = zip(columns["title"], columns["body"], columns["category"], strict=True)
+        columns["category"] = [labels.numbers(names) if title or body else [] for title, body, names in rows]
+        labels.refuse_too_many(chunk.source)
+        kept = [at for at, numbers in enumerate(columns["category"]) if numbers]
+        used, skipped = used + len(kept), skipped + len(chunk) - len(kept)
+        if kept:
+            yield {name: [column[at] for at in kept] for name, column in columns.items()}
+    if not used:
+        raise InputError("No row has both a text and a category. Check the columns (--column ROLE=NAME).")
+    if skipped:
+        log.warning("Skipped %d rows with no text or no category", skipped)
+
+
 def describe_labels(names: Sequence[Name], table: Data, labels: LabelSet) -> list[Label]:
     """Give each trained label its explanation and its parents from a categories table."""
     rows: dict[str, tuple[Name, str, Name | None]] = {}
@@ -73,9 +91,7 @@ def describe_labels(names: Sequence[Name], table: Data, labels: LabelSet) -> lis
         source = chunk.source
         for at, (name, explanation, parent) in enumerate(zip(*chunk.columns.values(), strict=True)):
             if name is None:
-                raise InputError(
-                    f"{chunk.where(at)}: the category has no name. Give it one, or remove the row."
-                )
+                raise InputError(f"{chunk.where(at)}: the category has no name. Give it one, or remove the row.")
             if labels.key(name) in rows:
                 raise InputError(f"{chunk.where(at)}: the name {name!r} is repeated. Keep one row for it.")
             rows[labels.key(name)] = (name, explanation, parent)
@@ -89,20 +105,21 @@ def describe_labels(names: Sequence[Name], table: Data, labels: LabelSet) -> lis
         while parent is not None:
             if (above := labels.key(parent)) in chain:
                 cycle = " → ".join(map(repr, [*chain.values(), parent]))
-                raise InputError(
-                    f"{source}: the parents go round in a cycle: {cycle}. Remove one of these parents."
-                )
+                raise InputError(f"{source}: the parents go round in a cycle: {cycle}. Remove one of these parents.")
             chain[above] = spelling.setdefault(above, parent)
             parent = rows[above][2] if above in rows else None
         parents[key] = list(chain.values())[1:]
 
     described = [
-        Label(name=name, explanation=rows[labels.key(name)][1], parents=parents[labels.key(name)])
-        for name in names
+        Label(name=name, explanation=rows[labels.key(name)][1], parents=parents[labels.key(name)]) for name in names
     ]
     used = {labels.key(name) for label in described for name in (label.name, *label.parents)}
     if unused := [row[0] for key, row in rows.items() if key not in used]:
-        log.warning(
-            "%s: no article has the category %s, so the model will not know it", source, listing(unused)
-        )
+        log.warning("%s: no article has the category %s, so the model will not know it", source, listing(unused))
     return described
+
+
+def category_texts(labels: list[Label]) -> dict[str, list[str]]:
+    """Each category as an article: its name and those above it are the title, its explanation the body."""
+    titles = [" ".join(map(cells.spelled, [label.name, *label.parents])) for label in labels]
+    return {"title": titles, "body": [label.explanation for label in labels]}

@@ -10,7 +10,7 @@ import onnx
 import torch
 from torch import Tensor
 
-from newszoo.classify.config import ClassifyConfig
+from newszoo.classify.config import KNEE, ClassifyConfig
 from newszoo.classify.encoder import Encoder, feature_encoder
 from newszoo.classify.esim import EsimBag
 from newszoo.classify.ngram import Bags, NgramTwin
@@ -24,7 +24,8 @@ from newszoo.text import codepoints
 class ClassifyNetwork(Network):
     """Dev data set the last three buffers.
 
-    `calibration` is a slope and an offset on the first scores to be used: the n-grams', or in `paper` the ESIM's.
+    `calibration` is two slopes, below and above KNEE, and an offset. It applies to the n-grams' scores, or in
+    `paper` to the ESIM's, and keeps their order.
     `mix` weighs, for a shortlist, those calibrated scores, the ESIM's and a constant.
     `thresholds` decide, where a row can have several labels, which it has.
     """
@@ -48,16 +49,12 @@ class ClassifyNetwork(Network):
         self.register_buffer("folds", torch.tensor(folds))
         for name, array in vars(vocabulary).items():
             self.register_buffer(f"vocabulary_{name}", torch.tensor(array))
-        self.ngram = category_bags and NgramTwin(
-            len(vocabulary), category_bags, config.members, config.ngram_width
-        )
+        self.ngram = category_bags and NgramTwin(len(vocabulary), category_bags, config.members, config.ngram_width)
         self.esim = None
         if category_sequences is not None:
             terms = vocabulary.common.item()
-            self.esim = EsimBag(
-                terms, category_sequences, config.members, config.esim_width, config.esim_hidden
-            )
-        self.register_buffer("calibration", torch.tensor([1.0, 0.0]))
+            self.esim = EsimBag(terms, category_sequences, config.members, config.esim_width, config.esim_hidden)
+        self.register_buffer("calibration", torch.tensor([2.0, 2.0, 0.0]))
         self.register_buffer("mix", torch.tensor([0.5, 0.5, 0.0]))
         self.register_buffer("thresholds", torch.full((len(labels),), 0.5))
 
@@ -65,11 +62,7 @@ class ClassifyNetwork(Network):
     def restore(cls, manifest: Manifest, tensors: Mapping[str, Tensor]) -> Self:
         config = ClassifyConfig(**manifest.config)
         vocabulary = Vocabulary(*(tensors[f"vocabulary_{each.name}"].numpy() for each in fields(Vocabulary)))
-        bags = (
-            Bags(*(tensors[f"ngram.category_{name}"] for name in Bags._fields))
-            if config.uses_ngram_scores
-            else None
-        )
+        bags = Bags(*(tensors[f"ngram.category_{name}"] for name in Bags._fields)) if config.uses_ngram_scores else None
         network = cls(
             config,
             manifest.labels,
@@ -88,9 +81,7 @@ class ClassifyNetwork(Network):
 
     def metadata(self) -> dict[str, str]:
         metadata = {"input_kind": "codepoints", "labels": to_json([label.name for label in self.labels])}
-        return metadata | (
-            {"thresholds": to_json(self.thresholds.tolist())} if self.config.multi_label else {}
-        )
+        return metadata | ({"thresholds": to_json(self.thresholds.tolist())} if self.config.multi_label else {})
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -105,9 +96,7 @@ class ClassifyNetwork(Network):
             logits = self.calibrated(self.ngram(Bags(rows.flatten(), values.flatten(), starts)).mean(0))
             if self.esim:
                 shortlist = self.shortlist(logits)
-                logits = self.mixed(
-                    logits, shortlist, self.esim.score(features["sequence"], shortlist).mean(0)
-                )
+                logits = self.mixed(logits, shortlist, self.esim.score(features["sequence"], shortlist).mean(0))
         else:
             assert self.esim
             everything = torch.arange(len(self.labels)).expand(len(features["sequence"]), -1)
@@ -115,7 +104,8 @@ class ClassifyNetwork(Network):
         return self.probabilities(logits).numpy()
 
     def calibrated(self, scores: Tensor) -> Tensor:
-        return scores * self.calibration[0] + self.calibration[1]
+        below, above, offset = self.calibration
+        return scores.clamp(max=KNEE) * below + scores.clamp(min=KNEE) * above + offset
 
     def probabilities(self, logits: Tensor) -> Tensor:
         return logits.sigmoid() if self.config.multi_label else logits.softmax(1)
@@ -149,10 +139,7 @@ class ClassifyNetwork(Network):
             alone = {"title": codepoints.encode([title]), "body": codepoints.encode([body])}
             yield [
                 alone,
-                {
-                    name: array[:, : len(text)]
-                    for (name, array), text in zip(alone.items(), (title, body), strict=True)
-                },
+                {name: array[:, : len(text)] for (name, array), text in zip(alone.items(), (title, body), strict=True)},
                 {name: np.pad(array, ((0, 0), (0, 37))) for name, array in alone.items()},
                 {"title": codepoints.encode([title, known, ""]), "body": codepoints.encode([body, "", long])},
             ]

@@ -2,16 +2,18 @@
 
 import json
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field
 
 from newszoo.checkpoint import Checkpoint
-from newszoo.classify.answers import chosen_categories, ranked
+from newszoo.classify.answers import Family, chosen_categories, ranked
 from newszoo.classify.config import LABELLED, UNLABELLED, ClassifyConfig
-from newszoo.classify.labels import LabelSet
+from newszoo.classify.labels import LabelSet, labelled_chunks
 from newszoo.errors import InputError, listing
 from newszoo.predictor import Options, Predictor, Record
 from newszoo.runtime import in_parallel
@@ -19,14 +21,19 @@ from newszoo.tables.rows import Chunk
 from newszoo.text import codepoints
 
 if TYPE_CHECKING:
-    from newszoo.classify.evaluation import Tally
+    from newszoo.classify.bayes import BayesScorer
+    from newszoo.classify.explanation import Explainer
 
 log = logging.getLogger(__name__)
 Texts = Mapping[str, Sequence[str]]
+# The fields of an empty text's record; all others are empty lists.
+_NO_ANSWER = {"category": None, "score": None, "review": True, "explanation": None}
 
 
 class ClassifyOptions(Options):
     top: int = Field(3, ge=1, description="Categories in each ranking.")
+    min_precision: float | None = Field(None, gt=0, le=1, description="Abstain so as to reach this precision.")
+    explain: bool = Field(False, description="Add the phrases and features behind each answer.")
 
 
 class ClassifyPredictor(Predictor):
@@ -42,12 +49,11 @@ class ClassifyPredictor(Predictor):
             raise checkpoint.damaged("the manifest's labels are not the graph's")
         self._thresholds = np.array(json.loads(metadata["thresholds"])) if "thresholds" in metadata else None
         self._names = np.array(self.labels, dtype=object)
+        self._family = Family(self.manifest.labels, exclusive=self._thresholds is None)
+        self._warned: set[float] = set()
 
-    def _texts(self, chunk: Chunk) -> Texts:
-        return {
-            name: codepoints.clip(chunk.columns[name], self.config.head, self.config.tail)
-            for name in ("title", "body")
-        }
+    def _texts(self, columns: Mapping[str, Sequence[Any]]) -> Texts:
+        return {name: codepoints.clip(columns[name], self.config.head, self.config.tail) for name in ("title", "body")}
 
     def _score(self, texts: Texts) -> np.ndarray:
         batches = list(codepoints.batches(texts, self.config.rows_a_batch(len(self.labels))))
@@ -58,7 +64,7 @@ class ClassifyPredictor(Predictor):
         return scores
 
     def _predict(self, chunk: Chunk, options: ClassifyOptions) -> list[Record]:
-        texts = self._texts(chunk)
+        texts = self._texts(chunk.columns)
         scores = self._score(texts)
         best = ranked(scores, options.top)
         shown = np.take_along_axis(scores, best, axis=1).astype(np.float64).round(6)
@@ -68,53 +74,76 @@ class ClassifyPredictor(Predictor):
             {"id": own, **entries[at], "ranking": entries[at : at + width]}
             for own, at in zip(chunk.columns["id"], range(0, len(entries), width), strict=True)
         ]
-        if self._thresholds is not None:
-            for record, chosen in zip(records, chosen_categories(scores, self._thresholds), strict=True):
-                record["categories"] = self._names[chosen].tolist()
+        for field, values in self._further_fields(texts, scores, best[:, 0].tolist(), options):
+            for record, value in zip(records, values, strict=True):
+                record[field] = value
         for record, title, body in zip(records, texts["title"], texts["body"], strict=True):
             if not (title or body):
-                record |= {
-                    key: [] if isinstance(value, list) else None
-                    for key, value in record.items()
-                    if key != "id"
-                }
+                record |= {key: _NO_ANSWER.get(key, []) for key in record if key != "id"}
+            elif options.min_precision and record["review"]:
+                record |= {"category": None} if self._thresholds is None else {"category": None, "categories": []}
         return records
 
-    def _evaluate(self, chunks: Iterable[Chunk], options: ClassifyOptions) -> dict[str, Any]:
-        return self._tally(chunks).metrics()
+    def _further_fields(
+        self, texts: Texts, scores: np.ndarray, best: list[int], options: ClassifyOptions
+    ) -> Iterator[tuple[str, Iterable[Any]]]:
+        if self._thresholds is not None:
+            yield (
+                "categories",
+                (self._names[row].tolist() for row in chosen_categories(scores, self._thresholds)),
+            )
+        if self._family:
+            yield "parents", self._family.above(scores, best)
+        if options.min_precision:
+            yield "review", (scores.max(axis=1) < self._least_score(options.min_precision)).tolist()
+        if options.explain:
+            yield "explanation", map(self._explainer.explain, texts["title"], texts["body"], best)
 
-    def _tally(self, chunks: Iterable[Chunk]) -> "Tally":
-        from newszoo.classify.bayes import BASELINE, BayesScorer, NaiveBayes
+    def _least_score(self, precision: float) -> float:
+        """The lowest score whose answers were this precise on dev; infinite if none were."""
+        if not (steps := self.manifest.scores.get("precision_thresholds")):
+            raise InputError(f"{self.name} had no dev rows, so it cannot promise a precision. Train it with more rows.")
+        if precision > steps[-1]["precision"] and precision not in self._warned:
+            self._warned = {precision}
+            log.warning(
+                "Dev supports a precision of %s at most, so every row is marked for review",
+                steps[-1]["precision"],
+            )
+        return next((step["score"] for step in steps if step["precision"] >= precision), math.inf)
+
+    @cached_property
+    def _baseline(self) -> "BayesScorer":
+        from newszoo.classify.bayes import BASELINE, BayesScorer
+
+        return BayesScorer(self.checkpoint.folder / BASELINE)
+
+    @cached_property
+    def _explainer(self) -> "Explainer":
+        from newszoo.classify.explanation import Explainer
+
+        return Explainer(self.config, self.manifest.labels, self._baseline.segmenter, self._open)
+
+    def _evaluate(self, chunks: Iterable[Chunk], options: ClassifyOptions) -> tuple[dict[str, Any], Callable[[], str]]:
         from newszoo.classify.evaluation import Tally
+        from newszoo.classify.report import report
 
-        baseline = BayesScorer(
-            NaiveBayes.model_validate_json((self.checkpoint.folder / BASELINE).read_bytes())
-        )
-        tally = Tally(self.manifest.labels, self._thresholds, baseline)
+        tally = Tally(self.manifest.labels, self._thresholds, self._baseline)
         labels = LabelSet(self.config.merge_labels, self.config.label_separator, known=self.labels)
-        skipped = 0
-        for chunk in chunks:
-            texts, truth = self._texts(chunk), [labels.numbers(names) for names in chunk.columns["category"]]
-            labels.refuse_too_many(chunk.source)
-            kept = [
-                at for at, known in enumerate(truth) if known and (texts["title"][at] or texts["body"][at])
-            ]
-            skipped += len(chunk) - len(kept)
-            if kept:
-                texts = {name: [column[at] for at in kept] for name, column in texts.items()}
-                tally.add(texts, [truth[at] for at in kept], self._score(texts))
-        if not tally.truth:
-            raise InputError("No row has both a text and a category. Check the columns (--column ROLE=NAME).")
-        if skipped:
-            log.warning("Skipped %d rows with no text or no category", skipped)
+        for columns in labelled_chunks(chunks, labels):
+            texts = self._texts(columns)
+            tally.add({**texts, "id": columns["id"]}, columns["category"], self._score(texts))
         if unknown := labels.names[len(self.labels) :]:
             if min(map(min, tally.truth)) >= len(self.labels):
                 raise InputError(
-                    f"The table's categories ({listing(unknown)}) are none of the model's: {listing(self.labels)}. Rename them."
+                    f"The table's categories ({listing(unknown)}) are none of the model's "
+                    f"({listing(self.labels)}). Rename them, or check the category column."
                 )
-            log.warning(
-                "The model does not know %s, so rows with these categories count as mistakes",
-                listing(unknown),
-            )
+            log.warning("The model does not know %s, so those rows count as mistakes", listing(unknown))
             tally.names += unknown
-        return tally
+        metrics = tally.metrics()
+        if options.min_precision:
+            metrics |= {
+                "min_precision": options.min_precision,
+                **tally.abstention(self._least_score(options.min_precision)),
+            }
+        return metrics, partial(report, self.name, self.manifest, tally, metrics)

@@ -1,13 +1,19 @@
 """Which words mark which category: document frequency, mutual information and chi-square."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, get_args
 
 import numpy as np
 from scipy import sparse
 
-from newszoo.text.words import Segmenter, is_word
+from newszoo.classify.config import LABELLED
+from newszoo.classify.labels import LabelSet, labelled_chunks
+from newszoo.errors import InputError, listing
+from newszoo.tables.cells import spelled
+from newszoo.tables.reader import Data, read_table
+from newszoo.text.words import Segmenter, is_word, read_dictionary
 
 Measure = Literal["chi_square", "mutual_information", "document_frequency"]
 
@@ -31,7 +37,7 @@ class TermTable:
         ]
         rows, columns, counts = np.array(cells, np.int64).reshape(-1, 3).T
         by_set = sparse.csr_array((counts, (rows, columns)), shape=(len(by_labels), len(self.terms)))
-        membership = label_matrix(list(by_labels), 1 + max(map(max, by_labels))).T.astype(np.int64)
+        membership = label_matrix(list(by_labels), 1 + max(map(max, by_labels), default=-1)).T.astype(np.int64)
 
         self.segmenter, self.articles = segmenter, sizes.total()
         self.frequency = by_set.sum(axis=0)
@@ -49,8 +55,7 @@ class TermTable:
         expected = np.array([a * b for a in (holding, total - holding) for b in (size, total - size)]) / total
         return words, {
             "document_frequency": inside.astype(np.int64),
-            "mutual_information": (observed * np.log2(np.maximum(observed, 1) / expected)).sum(axis=0)
-            / total,
+            "mutual_information": (observed * np.log2(np.maximum(observed, 1) / expected)).sum(axis=0) / total,
             "chi_square": ((observed - expected) ** 2 / expected).sum(axis=0),
         }
 
@@ -74,10 +79,42 @@ class TermTable:
         return " ".join(terms[:10])
 
 
+def find_terms(
+    data: Data,
+    *,
+    top: int = 20,
+    by: Any = "chi_square",
+    stop_words: int = 20,
+    segmenter: Any = "rjieba",
+    dictionary: str | Path | None = None,
+    label_separator: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    ignore: Iterable[str] = (),
+) -> list[dict[str, Any]]:
+    """A record for each category's `top` terms, then for each stop-word candidate, whose category is None."""
+    if by not in get_args(Measure):
+        raise InputError(f"There is no measure {by!r}. Choose from {listing(get_args(Measure))}.")
+    labels = LabelSet(separator=label_separator)
+    chunks = labelled_chunks(read_table(data, LABELLED.using(columns, ignore)), labels)
+    articles = (pair for chunk in chunks for pair in zip(joined(chunk), chunk["category"], strict=True))
+    table = TermTable(articles, Segmenter(segmenter, read_dictionary(dictionary)))
+    names = labels.names
+    if len(names) < 2:
+        raise InputError(f"Every row has the category {names[0]!r}. Terms are found by contrast: add rows of another.")
+    blank = {"category": None, "term": None, **dict.fromkeys(sorted(get_args(Measure))), "stop_word": False}
+    order = sorted(range(len(names)), key=lambda number: spelled(names[number]))
+    records = [
+        blank | {"category": names[number], **entry} for number in order for entry in table.ranked(number, top, by)
+    ]
+    return records + [blank | entry | {"stop_word": True} for entry in table.stop_words(stop_words)]
+
+
+def joined(texts: Mapping[str, Sequence[str]]) -> list[str]:
+    return [f"{title}\n{body}" for title, body in zip(texts["title"], texts["body"], strict=True)]
+
+
 def label_matrix(labels: Sequence[Sequence[int]], categories: int) -> sparse.csr_array:
     """[rows, categories], 1 where the row has the label."""
     starts = np.cumsum([0, *map(len, labels)])
     columns = np.fromiter((label for row in labels for label in row), np.int64, starts[-1])
-    return sparse.csr_array(
-        (np.ones(len(columns), np.float32), columns, starts), shape=(len(labels), categories)
-    )
+    return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(labels), categories))

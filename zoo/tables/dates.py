@@ -10,9 +10,7 @@ from dateutil import parser
 
 from newszoo.errors import InputError
 
-_CHINESE = str.maketrans(
-    {"年": "-", "月": "-", "日": " ", "号": " ", "时": ":", "点": ":", "分": ":", "秒": None}
-)
+_CHINESE = str.maketrans({"年": "-", "月": "-", "日": " ", "号": " ", "时": ":", "点": ":", "分": ":", "秒": None})
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})\b")
 _DEFAULT = datetime(1, 1, 1)
 EXCEL_DAYS_TO_1970 = 25_569
@@ -25,9 +23,7 @@ def seconds(dates: Sequence[str], where: Callable[[int], str], remedy: str) -> n
     """
     dates = [unicodedata.normalize("NFKC", date) for date in dates]
     pairs = {
-        at: (int(found[1]), int(found[2]))
-        for at, date in enumerate(dates)
-        if (found := _DAY_AND_MONTH.match(date))
+        at: (int(found[1]), int(found[2])) for at, date in enumerate(dates) if (found := _DAY_AND_MONTH.match(date))
     }
     day_first, month_first = (any(pair[side] > 12 for pair in pairs.values()) for side in (0, 1))
     doubtful = next((at for at, (one, two) in pairs.items() if one != two and max(one, two) <= 12), None)
@@ -57,7 +53,7 @@ def _parse(date: str, day_first: bool) -> float:
         moment = datetime.fromisoformat(date)
     except ValueError:
         moment = parser.parse(
-            date.translate(_CHINESE).strip(" :-"), _DEFAULT, dayfirst=day_first, tzinfos=_zone
+            date.translate(_CHINESE).strip(" :-"), default=_DEFAULT, dayfirst=day_first, tzinfos=_zone
         )
         if moment.year == _DEFAULT.year:
             raise

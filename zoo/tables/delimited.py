@@ -17,9 +17,7 @@ SEPARATORS = ",\t;|，"
 FIELD_CHARACTERS = 1 << 24
 
 
-def read_delimited(
-    lines: Iterable[str], sample: str, schema: Schema, source: str, suffix: str
-) -> Iterator[Chunk]:
+def read_delimited(lines: Iterable[str], sample: str, schema: Schema, source: str, suffix: str) -> Iterator[Chunk]:
     """The header is the line, and the separator the one, under which the most role names appear."""
     csv.field_size_limit(max(csv.field_size_limit(), FIELD_CHARACTERS))
     opening = list(islice(io.StringIO(sample), HEADER_WITHIN))
@@ -28,10 +26,8 @@ def read_delimited(
         for mark in SEPARATORS
     }
     found = {mark: find_header(grid, schema) for mark, grid in grids.items()}
-    first = next(at for at, line in enumerate(opening + ["."]) if line.strip()) % len(opening)
-    separator = max(
-        SEPARATORS, key=lambda m: (found[m][0], -found[m][1], len(grids[m][found[m][1] or first]))
-    )
+    first = next(at for at, line in enumerate([*opening, "."]) if line.strip()) % len(opening)
+    separator = max(SEPARATORS, key=lambda m: (found[m][0], -found[m][1], len(grids[m][found[m][1] or first])))
     roles, at = found[separator]
     header = grids[separator][at if roles else first]
 

@@ -96,9 +96,7 @@ def _parse_json(text: str, source: str, first_line: int) -> Any:
         where = f"line {first_line + error.lineno - 1}, column {error.colno}"
         raise InputError(f"{source}, {where}: broken JSON ({error.msg}). Mend or remove it.") from None
     except (RecursionError, ValueError) as error:
-        raise InputError(
-            f"{source}, line {first_line}: unusable JSON ({error}). Mend or remove it."
-        ) from None
+        raise InputError(f"{source}, line {first_line}: unusable JSON ({error}). Mend or remove it.") from None
 
 
 def _json_lines(lines: Iterable[str], source: str) -> Iterator[tuple[int, Any]]:
@@ -111,11 +109,7 @@ def _json_records(text: str, schema: Schema, source: str) -> list[Any]:
     """A list of records, one record, or an object around one list of them."""
     document = _parse_json(text, source, 1)
     if isinstance(document, dict):
-        lists = [
-            each
-            for each in document.values()
-            if isinstance(each, list) and each and isinstance(each[0], dict)
-        ]
+        lists = [each for each in document.values() if isinstance(each, list) and each and isinstance(each[0], dict)]
         if len(lists) == 1 and not schema.missing(schema.present(lists[0][0])):
             return lists[0]
     return document if isinstance(document, list) else [document]
@@ -137,13 +131,9 @@ def _read_workbook(file: IO[bytes], schema: Schema, source: str) -> Iterator[Chu
 
     try:
         book = CalamineWorkbook.from_filelike(file)
-        sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
-        }
+        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
     except CalamineError as error:
-        raise InputError(
-            f"{source}: not a workbook that can be read ({error}). Save it again as .xlsx."
-        ) from None
+        raise InputError(f"{source}: not a workbook that can be read ({error}). Save it again as .xlsx.") from None
     headers = {name: find_header(rows[:HEADER_WITHIN], schema)[1] for name, rows in sheets.items() if rows}
     if not headers:
         raise InputError(f"{source}: the workbook is empty. Give one with a header and rows.")

@@ -52,9 +52,7 @@ def _in_chunks(items: Iterable[Any]) -> Iterator[list[Any]]:
         yield chunk
 
 
-def from_records(
-    records: Iterable[tuple[int | str, Any]], schema: Schema, source: str, unit: str
-) -> Iterator[Chunk]:
+def from_records(records: Iterable[tuple[int | str, Any]], schema: Schema, source: str, unit: str) -> Iterator[Chunk]:
     """Read (place, record) pairs. A record is a mapping or a lone text, and may leave out any role."""
     layouts: dict[tuple[Any, ...], dict[str, Any]] = {}
     for number, pairs in enumerate(_in_chunks(records)):
@@ -82,9 +80,7 @@ def _as_mapping(record: Any, where: str) -> Mapping[Any, Any]:
     if isinstance(record, str):
         return lone_text(record)
     if not isinstance(record, Mapping):
-        raise InputError(
-            f'{where}: {listing([record])} is not a record. Give an object like {{"title": "…"}}.'
-        )
+        raise InputError(f'{where}: {listing([record])} is not a record. Give an object like {{"title": "…"}}.')
     return record
 
 

@@ -55,9 +55,7 @@ def write_records(records: Records, path: Path) -> None:
             _write_sheet(records, file, "," if suffix == ".csv" else "\t")
         elif suffix == ".json":
             file.write("[")
-            file.writelines(
-                f"{',' if number else ''}\n{to_json(each)}" for number, each in enumerate(records)
-            )
+            file.writelines(f"{',' if number else ''}\n{to_json(each)}" for number, each in enumerate(records))
             file.write("\n]\n")
         else:
             write_lines(records, file)

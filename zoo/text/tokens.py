@@ -11,7 +11,7 @@ from newszoo.graph import Value, arange, full, join, lookup, op
 from newszoo.text.folding import CODE_POINTS, FIRST_LETTER, FIRST_SYMBOL, HASH_BITS, SPACE, STOPS
 
 HASH_MASK = (1 << HASH_BITS) - 1
-# Spreads the few small codes over the range of hashes.
+# Stands in for the letter before a token's first, and spreads the few small codes over the range of hashes.
 SCATTER = 2_654_435
 
 # An n-gram's hash is the sum of its tokens' hashes times these odd factors; a 0 skips a token. Two patterns
@@ -81,7 +81,7 @@ def tokenize(text: Value, folds: Value, head: int, tail: int) -> Tokens:
 
     # A word's hash is the sum of the products of its neighbouring letters, so their order matters.
     visible = codes.at_least(SPACE)
-    shares = visible.to(np.int64) * (_previous(visible) * continues.to(np.int32) + SCATTER).to(np.int64)
+    shares = visible.to(np.int64) * ((_previous(visible) - SCATTER) * continues.to(np.int32) + SCATTER).to(np.int64)
     empty = full(0, np.int64, text.size(0), op.ReduceMax(count, [0], keepdims=0).at_least(1).to(np.int64))
     hashes = op.ScatterElements(empty, (begun - 1).at_least(0), shares, axis=1, reduction="add")
 

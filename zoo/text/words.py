@@ -6,27 +6,29 @@ import tempfile
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from newszoo.errors import InputError
+from newszoo.errors import InputError, listing
 from newszoo.tables.files import decode
 
 Engine = Literal["rjieba", "jieba"]
 _HAN = re.compile("[\u3400-\u9fff]")
-_SPACED_WORD = re.compile(r"\w+|[^\w\s]")
+_SPACED_WORD = re.compile(r"\w+|\W")
 
 
 class Segmenter:
     """Cuts Chinese with rjieba or jieba, and other text at spaces and punctuation."""
 
     def __init__(self, engine: Engine = "rjieba", dictionary: Sequence[str] = ()) -> None:
+        if engine not in get_args(Engine):
+            raise InputError(f"There is no segmenter {engine!r}. Choose from {listing(get_args(Engine))}.")
         self.engine, self.dictionary = engine, list(dictionary)
         self._cutter = _start_jieba() if engine == "jieba" else _start_rjieba(private=bool(dictionary))
         for word in dictionary:
             self._cutter.add_word(_fold(word), None, None)
 
     def cut(self, text: str) -> list[str]:
-        """Words and marks as they are written."""
+        """Words, marks and spaces, which join to the text again."""
         return list(self._cutter.cut(text)) if _HAN.search(text) else _SPACED_WORD.findall(text)
 
     def terms(self, text: str) -> set[str]:

@@ -3,8 +3,12 @@
 import numpy as np
 from scipy import optimize, special
 
+from newszoo.classify.config import KNEE
+
 # A category needs this many dev rows for a threshold of its own.
 OWN_THRESHOLD_FROM = 30
+# Draws the weights toward each other, which matters only where dev is small.
+TOGETHER = 0.3
 
 
 def fit_weights(scores: list[np.ndarray], truth: np.ndarray, multi_label: bool) -> tuple[np.ndarray, float]:
@@ -21,7 +25,9 @@ def fit_weights(scores: list[np.ndarray], truth: np.ndarray, multi_label: bool) 
         logits = np.tensordot(weights, inputs, 1)
         totals = np.logaddexp(0, logits) if multi_label else special.logsumexp(logits, axis=1, keepdims=True)
         errors = np.exp(logits - totals) - targets
-        return (totals.sum() - (targets * logits).sum()) / rows, np.tensordot(inputs, errors, 2) / rows
+        spread = np.r_[weights[:-1] - weights[:-1].mean(), 0]
+        total = totals.sum() - (targets * logits).sum() + TOGETHER * spread @ spread
+        return total / rows, (np.tensordot(inputs, errors, 2) + 2 * TOGETHER * spread) / rows
 
     bounds = [(0.01, 100)] * len(scores) + [(-50, 50) if multi_label else (0, 0)]
     start = [1.0] * len(scores) + [0.0]
@@ -29,10 +35,14 @@ def fit_weights(scores: list[np.ndarray], truth: np.ndarray, multi_label: bool) 
     return best.x.astype(np.float32), float(best.fun)
 
 
+def fit_calibration(scores: np.ndarray, truth: np.ndarray, multi_label: bool) -> tuple[np.ndarray, float]:
+    return fit_weights([np.minimum(scores, KNEE), np.maximum(scores, KNEE)], truth, multi_label)
+
+
 def dev_scores(scores: np.ndarray, truth: np.ndarray, multi_label: bool) -> dict[str, float]:
     """The loss once calibrated, which is steadier than accuracy for choosing an epoch, and the accuracy."""
     right = truth[np.arange(len(truth)), scores.argmax(axis=1)]
-    return {"loss": fit_weights([scores], truth, multi_label)[1], "accuracy": float(right.mean())}
+    return {"loss": fit_calibration(scores, truth, multi_label)[1], "accuracy": float(right.mean())}
 
 
 def fit_thresholds(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -42,6 +52,4 @@ def fit_thresholds(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
     right = np.array([((probabilities >= cut) * truth).sum(axis=0) for cut in cuts])
     either = np.array([(probabilities >= cut).sum(axis=0) for cut in cuts]) + truth.sum(axis=0)
     shared = cuts[(right.sum(axis=1) / either.sum(axis=1)).argmax()]
-    return np.where(
-        truth.sum(axis=0) >= OWN_THRESHOLD_FROM, cuts[(right / either.clip(1)).argmax(axis=0)], shared
-    )
+    return np.where(truth.sum(axis=0) >= OWN_THRESHOLD_FROM, cuts[(right / either.clip(1)).argmax(axis=0)], shared)

@@ -86,9 +86,7 @@ class CorpusReader:
             "rows_by_category": {cells.spelled(name): sizes[number] for number, name in enumerate(names)},
             **self._report([name for number, name in enumerate(names) if sizes[number] < RARE_BELOW]),
         }
-        log.info(
-            "%d training rows, %d dev rows (%s), %d categories", *[summary[k] for k in list(summary)[:4]]
-        )
+        log.info("%d training rows, %d dev rows (%s), %d categories", *[summary[k] for k in list(summary)[:4]])
         train, dev = np.flatnonzero(~is_dev).tolist(), np.flatnonzero(is_dev).tolist()
         return Corpus(labels=labels, targets=targets, train=train, dev=dev, summary=summary)
 
@@ -121,9 +119,7 @@ class CorpusReader:
                     self._skipped[reason].append(chunk.where(at))
                     continue
                 if len(labels) > 1 and self.config.multi_label is False:
-                    raise InputError(
-                        f"{chunk.where(at)}: several labels, but multi_label is false. Keep one."
-                    )
+                    raise InputError(f"{chunk.where(at)}: several labels, but multi_label is false. Keep one.")
                 if key in self._seen:
                     self._conflicts.append(chunk.where(at))
                 self._seen.setdefault(key, []).append(len(self.targets))
@@ -174,9 +170,7 @@ class CorpusReader:
                 self._conflicts[0],
             )
         for spellings in self.labels.merged:
-            log.warning(
-                "Merged the labels %s, which differ only in case or padding, as the first", listing(spellings)
-            )
+            log.warning("Merged the labels %s, which differ only in case or padding, as the first", listing(spellings))
         if rare:
             log.warning("Rare labels, with under %d rows each: %s", RARE_BELOW, listing(rare))
         counts = {f"skipped_{reason}": len(places) for reason, places in self._skipped.items()}

@@ -87,6 +87,4 @@ def _choose(
     kept = np.concatenate([kept[common], kept[~common]])
     steps = np.rint(255 * weights[kept] / weights[kept].max()).clip(1).astype(np.uint8)
     buckets = (distinct[kept] & ((1 << bits) - 1)).astype(np.int32)
-    return Vocabulary(
-        np.array([bits]), np.array([common.sum() + 1]), np.pad(buckets, (1, 0)), np.pad(steps, (1, 0))
-    )
+    return Vocabulary(np.array([bits]), np.array([common.sum() + 1]), np.pad(buckets, (1, 0)), np.pad(steps, (1, 0)))

@@ -1,6 +1,8 @@
 """Train the second stage: each member on its own bootstrap sample, against the first stage's rivals."""
 
 import os
+from functools import partial
+
 import numpy as np
 import torch
 from accelerate import Accelerator
@@ -10,21 +12,22 @@ from newszoo.classify.config import ClassifyConfig
 from newszoo.classify.esim import EsimBag
 from newszoo.classify.inputs import SEGMENTS
 from newszoo.classify.vocabulary import Vocabulary
+from newszoo.runtime import in_parallel
 from newszoo.train import bagging
 from newszoo.train.hardware import share_out
 from newszoo.train.recipes.classify.calibration import dev_scores
 from newszoo.train.recipes.classify.examples import pad
 from newszoo.train.recipes.classify.ngram_stage import NgramStage
-from newszoo.train.stage import Stage
+from newszoo.train.stage import Stage, Step
 
 X = lambda k, d: float(os.environ.get(k, d))
 # Rows are sorted by length within pools of this many batches, so that little is padding.
 POOL_BATCHES = 20
 # After each epoch, so many dev rows are scored against so many categories.
-DEV_ROWS, DEV_CANDIDATES = 2_000, 10
+DEV_ROWS, DEV_CANDIDATES = int(X("DR", 2000)), 10
 PAIRS_A_BATCH = 256
 
-MemberBatch = tuple[Tensor, Tensor, Tensor, Tensor, Tensor]
+MemberBatch = tuple[int, Tensor, Tensor, Tensor, Tensor, Tensor]
 
 
 class EsimStage(Stage):
@@ -59,9 +62,9 @@ class EsimStage(Stage):
             )
             table = table / table.std()
             for number, member in enumerate(bag.members):
-                member.terms.weight.mul_(X("STD", 1))
+                member.terms.weight.mul_(X("STD", 2))
                 mixer = nn.init.orthogonal_(torch.empty(twin.width, member.terms.embedding_dim))
-                member.terms.weight += X("INIT", 0) * table[:, number] @ mixer
+                member.terms.weight += X("INIT", 0.1) * table[:, number] @ mixer
 
     @property
     def batches_a_pass(self) -> int:
@@ -74,9 +77,7 @@ class EsimStage(Stage):
         """
         lengths, columns = self.examples.sequences.lengths, []
         for weights in self.weights:
-            sample = np.resize(
-                random.permutation(np.flatnonzero(weights)), self.batches_a_pass * self.batch_size
-            )
+            sample = np.resize(random.permutation(np.flatnonzero(weights)), self.batches_a_pass * self.batch_size)
             pools = np.arange(len(sample)) // (POOL_BATCHES * self.batch_size)
             columns.append(
                 random.permutation(sample[np.lexsort((lengths[sample], pools))].reshape(-1, self.batch_size))
@@ -91,14 +92,14 @@ class EsimStage(Stage):
         rate = self.config.esim_rate
         return [
             torch.optim.AdamW(rest, rate, weight_decay=X("WD", 0.01), fused=True),
-            torch.optim.Adagrad(tables, X("ADA", 0), initial_accumulator_value=X("ACC", 1e-6))
-            if X("ADA", 0)
+            torch.optim.Adagrad(tables, X("ADA", 0.08), initial_accumulator_value=X("ACC", 1e-6))
+            if X("ADA", 0.08)
             else torch.optim.SGD(tables, X("ELR", 10), foreach=False),
         ]
 
     def collate(self, rows: np.ndarray, random: np.random.Generator) -> list[MemberBatch]:
         batches = []
-        for own, weights in zip(rows.T, self.weights, strict=True):
+        for number, (own, weights) in enumerate(zip(rows.T, self.weights, strict=True)):
             truth, first = self.examples.truth(own), self.first.scores(own).mean(axis=1)
             candidates, corrections = self._candidates(truth, first, random)
             targets = np.take_along_axis(truth, candidates, axis=1)
@@ -106,7 +107,7 @@ class EsimStage(Stage):
                 soft = np.exp(X("KT", 2) * np.take_along_axis(first, candidates, axis=1) + corrections)
                 targets = (1 - X("KD", 0)) * targets + X("KD", 0) * soft / soft.sum(1, keepdims=True)
             arrays = (candidates, targets, corrections, weights[own] / len(own))
-            batches.append((self._views(own, random), *map(torch.from_numpy, arrays)))
+            batches.append((number, self._views(own, random), *map(torch.from_numpy, arrays)))
         return batches
 
     def _candidates(
@@ -128,8 +129,8 @@ class EsimStage(Stage):
         for sequence, words in zip(self.examples.sequences[rows], self.examples.words[rows], strict=True):
             view, words = sequence.reshape(-1, 3).copy(), words.reshape(-1, 2)
             for name, chance in (
-                ("first_sentence", X("W1", 0)),
-                ("last_sentence", X("W2", 0)),
+                ("first_sentence", X("W1", 0.3)),
+                ("last_sentence", X("W2", 0.5)),
                 ("headline", X("W0", 0)),
             ):
                 if random.random() < chance and (
@@ -148,23 +149,27 @@ class EsimStage(Stage):
 
     def loss(self, network: nn.Module, batch: list[MemberBatch]) -> Tensor:
         total = []
-        for scores, (_, _, truth, corrections, weights) in zip(
-            network([each[:2] for each in batch]), batch, strict=True
-        ):
+        for scores, (*_, truth, corrections, weights) in zip(network([each[:3] for each in batch]), batch, strict=True):
             if self.config.multi_label:
                 counts = corrections.exp()
-                losses = nn.functional.binary_cross_entropy_with_logits(
-                    scores, truth, counts, reduction="none"
-                )
+                losses = nn.functional.binary_cross_entropy_with_logits(scores, truth, counts, reduction="none")
             else:
                 losses = -truth * (scores + corrections).log_softmax(1)
             total.append((losses.sum(1) * weights).sum())
         return torch.stack(total).sum()
 
-    @torch.no_grad()
+    def update(self, step: Step, batch: list[MemberBatch]) -> float:
+        """Members share nothing, so on a CPU each takes a thread. Processes must add their gradients in one go."""
+        apart = step.accelerator.device.type == "cpu" and step.accelerator.num_processes == 1
+        parts = [[each] for each in batch] if apart else [batch]
+        loss = sum(in_parallel(partial(step.backward, self.loss), parts))
+        step.apply()
+        return loss / len(batch)
+
     def scores(self, accelerator: Accelerator, rows: np.ndarray, candidates: np.ndarray) -> np.ndarray:
         """[rows, members, candidates]."""
 
+        @torch.no_grad()
         def score(chosen: np.ndarray) -> np.ndarray:
             inputs = (self.examples.padded(rows[chosen]), torch.from_numpy(candidates[chosen]))
             return (
@@ -182,9 +187,7 @@ class EsimStage(Stage):
         if not len(self.dev):
             return {}
         truth = self.examples.truth(self.dev)
-        candidates = np.argsort(-(self.first.scores(self.dev).mean(axis=1) + 1e4 * truth), axis=1)[
-            :, :DEV_CANDIDATES
-        ]
+        candidates = np.argsort(-(self.first.scores(self.dev).mean(axis=1) + 1e4 * truth), axis=1)[:, :DEV_CANDIDATES]
         candidates.sort(axis=1)
         scores = self.scores(accelerator, self.dev, candidates)
         truth = np.take_along_axis(truth, candidates, axis=1)
@@ -193,11 +196,15 @@ class EsimStage(Stage):
             from newszoo.train.recipes.classify.calibration import fit_weights
 
             f = np.take_along_axis(self.first.scores(self.dev).mean(axis=1), candidates, axis=1)
+            w, l0 = fit_weights([f.clip(max=-0.5), f.clip(min=-0.5)], truth, False)
+            f = f.clip(max=-0.5) * w[0] + f.clip(min=-0.5) * w[1]
             w, l = fit_weights([f, scores.mean(1)], truth, False)
             out |= {
                 "member": float((scores.argmax(2) == truth.argmax(1)[:, None]).mean()),
                 "w": float(w[1]),
+                "l0": l0,
                 "mixloss": l,
+                "acc0": float((f.argmax(1) == truth.argmax(1)).mean()),
                 "mixacc": float(((f * w[0] + scores.mean(1) * w[1]).argmax(1) == truth.argmax(1)).mean()),
             }
         return out

@@ -25,9 +25,7 @@ def store_examples(path: Path, pages: Iterable[Mapping[str, Sequence[str]]], enc
 
 
 def _encode(texts: Mapping[str, Sequence[str]], encoder: Encoder) -> dict[str, pa.ListArray]:
-    columns = {
-        name: [np.empty(0, kind.to_pandas_dtype())] * len(texts["title"]) for name, kind in COLUMNS.items()
-    }
+    columns = {name: [np.empty(0, kind.to_pandas_dtype())] * len(texts["title"]) for name, kind in COLUMNS.items()}
     for rows, tensors in encoder.batched(texts):
         terms, values, ends = _merge_repeats(tensors["rows"], tensors["values"])
         for at, row in enumerate(rows.tolist()):
@@ -84,9 +82,7 @@ class Examples:
                 values[kept] / np.float32(1 - dropout),
                 np.searchsorted(kept, starts),
             )
-        return Bags(
-            torch.from_numpy(terms), torch.from_numpy(values), torch.from_numpy(starts.astype(np.int32))
-        )
+        return Bags(torch.from_numpy(terms), torch.from_numpy(values), torch.from_numpy(starts.astype(np.int32)))
 
     def mean_square_length(self, rows: np.ndarray) -> float:
         return float(np.mean([np.square(values).sum() for values in self._values[rows]]))

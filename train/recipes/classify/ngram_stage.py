@@ -20,17 +20,11 @@ HARDEST = 10
 
 class NgramStage(Stage):
     name = "ngram"
-    # A step is a few small operations, on which a second thread only waits.
-    threads = 1
 
-    def __init__(
-        self, twin: NgramTwin, config: ClassifyConfig, examples: Examples, train: np.ndarray, dev: np.ndarray
-    ):
+    def __init__(self, twin: NgramTwin, config: ClassifyConfig, examples: Examples, train: np.ndarray, dev: np.ndarray):
         super().__init__(twin, config, train, epochs=10, batch_size=32 if len(train) < 20_000 else 64)
         self.twin, self.config, self.examples, self.dev = twin, config, examples, dev
-        draws = bagging.reweighted(
-            examples.targets.shape[0], config.members, np.random.default_rng([config.seed, 1])
-        )
+        draws = bagging.reweighted(examples.targets.shape[0], config.members, np.random.default_rng([config.seed, 1]))
         self.weights = draws * examples.weights(train, config.balance)
 
     def optimizers(self, device: torch.device) -> list[torch.optim.Optimizer]:
@@ -53,9 +47,7 @@ class NgramStage(Stage):
     def loss(self, network: nn.Module, batch: tuple[Bags, Tensor, Tensor]) -> Tensor:
         bags, truth, weights = batch
         shortfall = (1 - (2 * truth - 1) * network(bags)).relu()
-        losses = 2 * nn.functional.huber_loss(
-            shortfall, torch.zeros_like(shortfall), reduction="none", delta=2.0
-        )
+        losses = 2 * nn.functional.huber_loss(shortfall, torch.zeros_like(shortfall), reduction="none", delta=2.0)
         if truth.shape[1] > HARDEST + 1:
             losses = torch.cat([losses * truth, (losses * (1 - truth)).topk(HARDEST).values], dim=2)
         return (losses.sum(2) * weights).sum() / len(truth)
@@ -73,3 +65,20 @@ class NgramStage(Stage):
         batches = np.array_split(self.dev, -(-len(self.dev) // 256))
         scores = share_out(accelerator, lambda rows: self.scores(rows).mean(axis=1), batches)
         return dev_scores(scores, self.examples.truth(self.dev), bool(self.config.multi_label))
+
+
+class CatchUpStage(NgramStage):
+    """Rows that were held out have done their work as dev, and are often the newest: now learn from them too.
+
+    Twice as many training rows go with them, so that the rest is not forgotten.
+    """
+
+    name = "catch_up"
+
+    def __init__(self, first: NgramStage) -> None:
+        rehearsed = np.random.default_rng([first.config.seed, 3]).permutation(first.rows)[: 2 * len(first.dev)]
+        super().__init__(first.twin, first.config, first.examples, np.r_[first.dev, rehearsed], first.dev[:0])
+        self.weights, self.epochs = first.weights, min(self.epochs, 4)
+
+    def rate(self, progress: float) -> float:
+        return super().rate(progress) / 2

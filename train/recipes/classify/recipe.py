@@ -14,21 +14,20 @@ from newszoo.classify.bayes import BASELINE, BayesScorer, NaiveBayes
 from newszoo.classify.config import ClassifyConfig
 from newszoo.classify.encoder import feature_encoder
 from newszoo.classify.evaluation import Tally
+from newszoo.classify.labels import category_texts
 from newszoo.classify.network import ClassifyNetwork
-from newszoo.classify.terms import TermTable, label_matrix
+from newszoo.classify.terms import TermTable, joined, label_matrix
 from newszoo.classify.vocabulary import Vocabulary
-from newszoo.manifest import Label
-from newszoo.tables import cells
 from newszoo.text.folding import fold_table
 from newszoo.text.words import Segmenter, read_dictionary
 from newszoo.train.prepared import open_stored
 from newszoo.train.recipe import Job, Recipe, Trained
-from newszoo.train.recipes.classify.calibration import fit_thresholds, fit_weights
+from newszoo.train.recipes.classify.calibration import fit_calibration, fit_thresholds, fit_weights
 from newszoo.train.recipes.classify.corpus import TEXTS, Corpus, CorpusReader, pages
 from newszoo.train.recipes.classify.counting import learn_vocabulary
 from newszoo.train.recipes.classify.esim_stage import EsimStage
 from newszoo.train.recipes.classify.examples import Examples, store_examples
-from newszoo.train.recipes.classify.ngram_stage import NgramStage
+from newszoo.train.recipes.classify.ngram_stage import CatchUpStage, NgramStage
 from newszoo.train.stage import Stage
 
 CORPUS, TABLES, ARTICLES, CATEGORIES = (
@@ -54,12 +53,6 @@ DESCRIPTIONS = {
 }
 
 
-def category_texts(labels: list[Label]) -> dict[str, list[str]]:
-    """Each category as an article: its name and those above it are the title, its explanation the body."""
-    titles = [" ".join(map(cells.spelled, [label.name, *label.parents])) for label in labels]
-    return {"title": titles, "body": [label.explanation for label in labels]}
-
-
 class ClassifyRecipe(Recipe):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
@@ -77,12 +70,8 @@ class ClassifyRecipe(Recipe):
         corpus, config, texts = self.corpus, self.config, open_stored(folder / TEXTS)
         training = texts.select(corpus.train)
         targets = [corpus.targets[row] for row in corpus.train]
-        joined = (
-            f"{title}\n{body}"
-            for _, page in pages(training)
-            for title, body in zip(*page.values(), strict=True)
-        )
-        terms = TermTable(zip(joined, targets, strict=True), Segmenter(config.segmenter, self.dictionary))
+        whole = (text for _, page in pages(training) for text in joined(page))
+        terms = TermTable(zip(whole, targets, strict=True), Segmenter(config.segmenter, self.dictionary))
         (folder / BASELINE).write_text(NaiveBayes.fit(terms).model_dump_json(), "utf-8")
         for number, label in enumerate(corpus.labels):
             label.explanation = label.explanation or terms.draft_explanation(number)
@@ -132,10 +121,10 @@ class ClassifyRecipe(Recipe):
         self.scores = self._calibrate(first, second, accelerator) if len(dev) else {}
         if not config.uses_ngram_scores:
             network.ngram = None
+        elif len(dev) and corpus.summary["dev_split"] != "given":
+            yield CatchUpStage(first)
 
-    def _calibrate(
-        self, first: NgramStage, second: EsimStage | None, accelerator: Accelerator
-    ) -> dict[str, Any]:
+    def _calibrate(self, first: NgramStage, second: EsimStage | None, accelerator: Accelerator) -> dict[str, Any]:
         """Fit the calibration, the mix and the thresholds on dev, and score the result."""
         network, several = self.network, bool(self.config.multi_label)
         dev = first.dev
@@ -145,7 +134,7 @@ class ClassifyRecipe(Recipe):
         else:
             members = first.scores(dev)
         truth, scores = first.examples.truth(dev), members.mean(axis=1)
-        network.calibration = torch.from_numpy(fit_weights([scores], truth, several)[0])
+        network.calibration = torch.from_numpy(fit_calibration(scores, truth, several)[0])
         logits = network.calibrated(torch.from_numpy(scores))
         extra: dict[str, Any] = {
             "member_accuracy": np.take_along_axis(truth, members.argmax(axis=2), 1).mean(axis=0).tolist()
@@ -171,7 +160,7 @@ class ClassifyRecipe(Recipe):
         probabilities = network.probabilities(logits).numpy()
         if several:
             network.thresholds = torch.from_numpy(fit_thresholds(probabilities, truth).astype(np.float32))
-        baseline = BayesScorer(NaiveBayes.model_validate_json((self.folder / BASELINE).read_bytes()))
+        baseline = BayesScorer(self.folder / BASELINE)
         tally = Tally(network.labels, network.thresholds.numpy() if several else None, baseline)
         tally.add(
             open_stored(self.folder / TEXTS)[dev.tolist()],
@@ -184,16 +173,12 @@ class ClassifyRecipe(Recipe):
         config, count = self.config, len(self.corpus.labels)
         most = VERIFIED_ROWS
         if config.uses_esim:
-            most = min(
-                most, max(1, VERIFIED_PAIRS // (config.shortlist if config.uses_ngram_scores else count))
-            )
+            most = min(most, max(1, VERIFIED_PAIRS // (config.shortlist if config.uses_ngram_scores else count)))
         texts = open_stored(self.folder / TEXTS).select((self.corpus.dev + self.corpus.train)[:most])
         return Trained(
             network=self.network,
             # The words themselves are in the baseline's file; the path would tell of the user's machine.
-            config=config.model_copy(
-                update={"dictionary": config.dictionary and Path(config.dictionary).name}
-            ),
+            config=config.model_copy(update={"dictionary": config.dictionary and Path(config.dictionary).name}),
             labels=self.corpus.labels,
             data=self.corpus.summary,
             scores=self.scores,

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The strict mode lets mypy and import-linter find the five folders under their one name.
+INSTALL := $(BIN)/python -m pip install -q -c constraints.txt --config-settings editable_mode=strict -e
+# A strict install links each file by name, so it is repeated when one is added or removed.
+SOURCES := $(shell find zoo export train serve cli -name '*.py' | sort | cksum | cut -d' ' -f1)
+DEMO := runs/demo
+
+.PHONY: demo test lint benchmarks
+
+demo: .venv/train-$(SOURCES)
+	$(BIN)/newszoo train classify examples/data/news.csv --categories examples/data/categories.csv \
+		--preset esim --out $(DEMO) --overwrite
+	$(BIN)/newszoo export $(DEMO) --out $(DEMO).onnx
+	$(BIN)/newszoo predict $(DEMO) examples/data/headlines.csv
+
+test: lint examples/node_modules
+	$(BIN)/pytest -q
+
+lint: .venv/test-$(SOURCES)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: .venv/benchmarks-$(SOURCES)
+	$(if $(DATA),,$(error Give the folder of data sets: make benchmarks DATA=path))
+	$(BIN)/python benchmarks/classify.py $(DATA)
+
+.venv/%-$(SOURCES): pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[train,$*]'
+	touch $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q --upgrade 'pip>=23.1'
+
+examples/node_modules: examples/package-lock.json
+	$(if $(shell command -v npm),cd examples && npm ci && touch node_modules,@echo "No npm: the Node example's test will be skipped")

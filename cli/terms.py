@@ -1,0 +1,34 @@
+"""`newszoo terms`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from newszoo.cli.options import Columns, Ignore, table_options
+from newszoo.cli.output import emit, refuse_overwriting
+
+
+def terms(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table of articles and their categories.")],
+    top: Annotated[int, typer.Option(metavar="K", min=1, help="Terms for each category.")] = 20,
+    by: Annotated[
+        str, typer.Option(metavar="MEASURE", help="chi_square, mutual_information or document_frequency.")
+    ] = "chi_square",
+    stop_words: Annotated[int, typer.Option(metavar="K", min=0, help="Stop-word candidates to add.")] = 20,
+    segmenter: Annotated[str, typer.Option(metavar="NAME", help="rjieba or jieba.")] = "rjieba",
+    dictionary: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own words, one a line.")] = None,
+    label_separator: Annotated[str | None, typer.Option(metavar="TEXT", help="Splits a cell into labels.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write .jsonl, .json, .csv or .tsv.")] = None,
+    columns: Columns = None,
+    ignore: Ignore = None,
+) -> None:
+    """Rank the words that mark each category, and suggest stop words."""
+    from newszoo.classify.terms import find_terms
+
+    refuse_overwriting(out, file)
+    words = {"segmenter": segmenter, "dictionary": dictionary, "label_separator": label_separator}
+    emit(
+        find_terms(file, top=top, by=by, stop_words=stop_words, **words, **table_options(columns, ignore)),
+        out,
+    )

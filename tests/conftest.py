@@ -1,0 +1,73 @@
+import os
+import shutil
+from functools import cache
+
+import pytest
+from synthetic import SMALL, articles
+
+import newszoo
+from newszoo.registry import Task
+
+os.environ["HF_HUB_OFFLINE"] = "1"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("no CUDA device")
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A classifier of the planted pattern for a preset, trained once."""
+
+    @cache
+    def train(preset):
+        out = tmp_path_factory.mktemp("models") / preset
+        return newszoo.train.fit("classify", articles(240), dev=articles(90, 1), out=out, preset=preset, **SMALL)
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def fast(trained):
+    return trained("fast")
+
+
+@pytest.fixture(scope="session", params=Task("classify").config.presets)
+def model(request, trained):
+    return trained(request.param)
+
+
+@pytest.fixture
+def copied(fast, tmp_path):
+    return shutil.copytree(fast.checkpoint.folder, tmp_path / "copy")
+
+
+@pytest.fixture
+def fit(tmp_path):
+    def train(data, out="model", **options):
+        return newszoo.train.fit("classify", data, out=tmp_path / out, **{**SMALL, **options})
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def without_training(tmp_path_factory):
+    """An environment in which the `train` extra's packages cannot be found."""
+    hidden = [
+        "torch",
+        "accelerate",
+        "datasets",
+        "onnx",
+        "onnxscript",
+        "opencc",
+        "safetensors",
+        "pyarrow",
+        "yaml",
+    ]
+    site = tmp_path_factory.mktemp("site")
+    (site / "sitecustomize.py").write_text(f"import sys\nsys.modules.update(dict.fromkeys({hidden}))\n")
+    return {**os.environ, "PYTHONPATH": str(site)}

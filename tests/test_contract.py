@@ -1,0 +1,93 @@
+"""What every preset of every registered task must do. A new task adds a line to CASES."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+
+import onnx
+import pytest
+from fastapi.testclient import TestClient
+from synthetic import ROOT, SMALL, articles, contents, records, run, write_jsonl
+
+import newszoo
+from newszoo.registry import TASKS, Task
+
+
+@dataclass
+class Case:
+    """`rows(count, seed)` have a planted pattern, on which `metric` must reach `floor`."""
+
+    rows: object
+    settings: dict
+    fields: set
+    metric: str
+    floor: float
+
+
+CASES = {"classify": Case(articles, SMALL, {"id", "category", "score", "ranking"}, "accuracy", 0.95)}
+
+
+@pytest.fixture(
+    scope="module",
+    params=[(task, preset) for task in TASKS for preset in Task(task).config.presets],
+    ids="-".join,
+)
+def subject(request, tmp_path_factory):
+    task, preset = request.param
+    case, out = CASES[task], tmp_path_factory.mktemp("contract") / "model"
+    return newszoo.train.fit(task, case.rows(240, 0), out=out, preset=preset, **case.settings), case
+
+
+def test_it_learns_and_reports_a_baseline(subject):
+    model, case = subject
+    metrics = model.evaluate(case.rows(120, 5))
+    assert metrics[case.metric] >= case.floor
+    assert case.metric in metrics["baseline"]
+
+
+def test_one_record_for_each_row_in_order(subject):
+    model, case = subject
+    rows = case.rows(40, 6)
+    predictions = model.predict(rows)
+    assert [each["id"] for each in predictions] == [row["id"] for row in rows]
+    assert all(case.fields <= each.keys() for each in predictions)
+    assert model.predict([]) == []
+
+
+def test_an_answer_does_not_depend_on_its_batch(subject):
+    model, case = subject
+    rows = case.rows(25, 7)
+    for row, together in zip(rows, model.predict(rows), strict=True):
+        (alone,) = model.predict([row])
+        for field in case.fields - {"ranking"}:
+            assert alone[field] == pytest.approx(together[field], abs=1e-5)
+
+
+def test_python_the_command_and_the_server_agree(subject, tmp_path, without_training):
+    model, case = subject
+    rows, folder = case.rows(12, 8), model.checkpoint.folder
+    before, expected = contents(folder), model.predict(rows)
+    assert records(run("predict", folder, write_jsonl(tmp_path / "rows.jsonl", rows), env=without_training)) == expected
+    client = TestClient(newszoo.serve.create_app([folder]), base_url="http://localhost")
+    assert client.post("/v1/models/model/predict", json={"records": rows}).json()["predictions"] == expected
+    assert contents(folder) == before
+
+
+def test_the_checkpoint_is_whole_and_holds_no_pickle_or_path(subject):
+    folder = subject[0].checkpoint.folder
+    files = {str(name): content for name, content in contents(folder).items()}
+    hashes = json.loads(files["manifest.json"])["files"]
+    assert {"model.onnx", "model.safetensors", "README.md", "reference.json"} <= hashes.keys()
+    assert hashes == {name: hashlib.sha256(data).hexdigest() for name, data in files.items() if name != "manifest.json"}
+    assert all(name.endswith((".onnx", ".safetensors", ".json", ".md")) for name in files)
+    assert not any(str(path).encode() in data for data in files.values() for path in (folder.parent, ROOT))
+    subject[0].replay()
+
+
+def test_the_export_is_one_standard_graph_that_follows_torch(subject, tmp_path):
+    model, _ = subject
+    graph = onnx.load(newszoo.export.to_onnx(model.checkpoint.folder, tmp_path / "alone.onnx"))
+    onnx.checker.check_model(graph, full_check=True)
+    assert [each.domain for each in graph.opset_import] == [""]
+    assert "input_kind" in {each.key for each in graph.metadata_props}
+    assert model.manifest.export["largest_error"] < 1e-4

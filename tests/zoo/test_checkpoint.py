@@ -1,0 +1,56 @@
+import json
+
+import pytest
+from synthetic import ROOT
+
+import newszoo
+from newszoo import InputError
+from newszoo.checkpoint import sha256_of
+
+
+def edit_manifest(folder, change):
+    manifest = json.loads((folder / "manifest.json").read_bytes())
+    change(manifest)
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+
+
+@pytest.mark.parametrize("name", ["model.onnx", "model.safetensors", "manifest.json", "baseline.json"])
+@pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[:-9])])
+def test_a_missing_or_cut_file_is_named(copied, name, damage):
+    damage(copied / name)
+    with pytest.raises(InputError, match=f"damaged.*{name}"):
+        newszoo.load(copied)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda m: m.update(format_version=99), "format version 99.*Upgrade"),
+        (lambda m: m.update(task="os"), "no task 'os'"),
+        (lambda m: m["files"].update({"../secret": "0"}), "files"),
+        (lambda m: m["files"].pop("model.onnx"), "does not list model.onnx"),
+        (lambda m: m["labels"].reverse(), "labels are not the graph's"),
+        (lambda m: m["config"].update(head="long"), "head"),
+    ],
+)
+def test_an_edited_manifest_is_refused(copied, change, cause):
+    edit_manifest(copied, change)
+    with pytest.raises(InputError, match=cause):
+        newszoo.load(copied)
+
+
+def test_other_answers_than_the_stored_ones_are_refused(copied):
+    reference = json.loads((copied / "reference.json").read_bytes())
+    reference["outputs"][0]["score"] -= 0.1
+    (copied / "reference.json").write_text(json.dumps(reference))
+    edit_manifest(copied, lambda m: m["files"].update({"reference.json": sha256_of(copied / "reference.json")}))
+    with pytest.raises(InputError, match="answers differ"):
+        newszoo.load(copied).replay()
+
+
+def test_a_stored_checkpoint_of_format_1_still_opens_whole(tmp_path):
+    folder = ROOT / "tests" / "stored" / "classify-1"
+    model = newszoo.load(folder)
+    model.replay()
+    assert model.predict(["球队赢得联赛冠军"], explain=True)[0]["category"] == "体育"
+    assert newszoo.export.to_onnx(folder, tmp_path / "rebuilt.onnx", shrink=False).exists()

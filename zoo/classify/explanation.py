@@ -1,0 +1,154 @@
+"""Why an article got its answer: hide one thing at a time, and see how far the answer's log-odds fall."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from onnxruntime import InferenceSession
+
+from newszoo.classify.config import ESIM_TOKENS, FEATURES, SEGMENTS, ClassifyConfig
+from newszoo.classify.labels import category_texts
+from newszoo.manifest import Label
+from newszoo.runtime import in_parallel
+from newszoo.text import codepoints
+from newszoo.text.words import Segmenter, is_word
+
+EXPLAIN_GRAPH, ALIGN_GRAPH = "explain.onnx", "align.onnx"
+SHOWN = 6
+# Of a longer article, only the words of the clauses that matter most are tried.
+WORDS_TRIED = 40
+_CLAUSE_END = re.compile(r"[，。！？；：,.!?;:\n]")
+_HAN = re.compile("[\u3400-\u9fff]")
+
+Words = tuple[list[str], list[str]]
+
+
+class Explainer:
+    def __init__(
+        self,
+        config: ClassifyConfig,
+        labels: list[Label],
+        segmenter: Segmenter,
+        open_graph: Callable[[str], InferenceSession],
+    ):
+        self._config, self._categories, self._segmenter = config, category_texts(labels), segmenter
+        self._rows_a_batch = config.rows_a_batch(len(labels))
+        self._switched = open_graph(EXPLAIN_GRAPH)
+        self._aligner = open_graph(ALIGN_GRAPH) if config.uses_esim else None
+
+    def explain(self, title: str, body: str, category: int) -> dict[str, Any]:
+        all_on = np.ones(len(FEATURES), np.float32)
+        used_esim = bool(self._run([(title, body)], all_on[None], False)[1][0])
+
+        def drops(texts: list[tuple[str, str]], switches: np.ndarray = all_on) -> np.ndarray:
+            """How far the log-odds fall for each variant. The ESIM stage is asked for all or for none."""
+            switches = np.vstack([all_on, np.broadcast_to(switches, (len(texts), len(FEATURES)))])
+            logits = self._run([(title, body), *texts], switches, used_esim)[0].astype(np.float64)
+            rest = 0 if self._config.multi_label else np.logaddexp.reduce(np.delete(logits, category, 1), axis=1)
+            odds = logits[:, category] - rest
+            return odds[0] - odds[1:]
+
+        words = (self._segmenter.cut(title), self._segmenter.cut(body))
+        tried = self._words_to_try(words, drops)
+        effects = drops([_hide(words, lambda word, _, hidden=hidden: word.lower() == hidden) for hidden in tried])  # type: ignore[misc]
+        by_feature = drops([(title, body)] * len(FEATURES), 1 - np.eye(len(FEATURES), dtype=np.float32))
+        explanation = {
+            "phrases": _strongest("phrase", [*tried.values()], effects, floor=0.0005)[:SHOWN],
+            "features": [e for e in _strongest("feature", FEATURES, by_feature, -np.inf) if e["weight"]],
+        }
+        return explanation | ({"alignment": self._alignment(title, body, category)} if used_esim else {})
+
+    def _run(self, pairs: list[tuple[str, str]], switches: np.ndarray, second: bool) -> tuple[np.ndarray, np.ndarray]:
+        texts = dict(zip(("title", "body"), zip(*pairs, strict=True), strict=True))
+        batches = list(codepoints.batches(texts, self._rows_a_batch))
+
+        def run(rows: np.ndarray) -> list[np.ndarray]:
+            feed = {
+                **codepoints.feed(texts, rows),
+                "switches": switches[rows],
+                "second": np.full(len(rows), second),
+            }
+            return self._switched.run(["logits", "uses_esim"], feed)
+
+        order = np.argsort(np.concatenate(batches))
+        logits, uses_esim = (np.concatenate(each)[order] for each in zip(*in_parallel(run, batches), strict=True))
+        return logits, uses_esim
+
+    def _words_to_try(self, words: Words, drops: Callable[[list[tuple[str, str]]], np.ndarray]) -> dict[str, str]:
+        """Each word in lower case, with a spelling that it has in the text."""
+        flat = [*words[0], *words[1]]
+        ends = [bool(_CLAUSE_END.fullmatch(word)) or at == len(words[0]) for at, word in enumerate(flat)]
+        clauses = np.cumsum(ends).tolist()
+        order = list(range(len(flat)))
+        if len({word.lower() for word in flat if is_word(word)}) > WORDS_TRIED:
+            # Neighbouring clauses are hidden together where there are very many.
+            clauses = [clause // (clauses[-1] // WORDS_TRIED + 1) for clause in clauses]
+            effects = drops(
+                [_hide(words, lambda _, at, hidden=hidden: clauses[at] == hidden) for hidden in range(clauses[-1] + 1)]
+            )  # type: ignore[misc]
+            order.sort(key=lambda at: -effects[clauses[at]])
+        tried: dict[str, str] = {}
+        for at in order:
+            if len(tried) < WORDS_TRIED and is_word(flat[at]):
+                tried.setdefault(flat[at].lower(), flat[at])
+        return tried
+
+    def _alignment(self, title: str, body: str, category: int) -> list[dict[str, Any]]:
+        """For each word of the category's name and explanation, the article's word that it attends to most."""
+        name, explanation = (self._categories[part][category] for part in ("title", "body"))
+        article, titles, bodies = self._read(title, body, category)
+        _, names, explanations = self._read(name, explanation, category)
+        own = [None, *names[: ESIM_TOKENS["name"]], *explanations[: ESIM_TOKENS["explanation"]]]
+
+        def word_at(position: int) -> str | None:
+            segment, place = SEGMENTS[article["segments"][position]], article["places"][position]
+            if segment == "topic":
+                place = np.argwhere(article["words"] == article["terms"][position, 1])[0, 0]
+            return None if segment == "start" else (titles if segment == "headline" else bodies)[place]
+
+        theirs = [word_at(position) for position in range(len(article["segments"]))]
+        shares: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        tokens = Counter(own)
+        for word, attention in zip(own, article["attention"].tolist(), strict=False):
+            for other, weight in zip(theirs, attention, strict=True):
+                if word and other and is_word(word) and is_word(other):
+                    shares[word][other] += weight / tokens[word]
+        best = [(word, *max(row.items(), key=lambda pair: pair[1])) for word, row in shares.items()]
+        best.sort(key=lambda entry: -entry[2])
+        return [
+            {"category": word, "article": other, "weight": round(weight, 3)} for word, other, weight in best[:SHOWN]
+        ]
+
+    def _read(self, title: str, body: str, category: int) -> tuple[dict[str, np.ndarray], list[str], list[str]]:
+        """The aligner's outputs for one text, and the word that holds each token of its title and its body."""
+        assert self._aligner
+        title, body = codepoints.clip([title, body], self._config.head, self._config.tail)
+        feed = {
+            "title": codepoints.encode([title]),
+            "body": codepoints.encode([body]),
+            "category": np.array([[category]]),
+        }
+        names = [each.name for each in self._aligner.get_outputs()]
+        outputs = {name: array[0] for name, array in zip(names, self._aligner.run(names, feed), strict=True)}
+
+        def holders(text: str, begun: np.ndarray) -> list[str]:
+            by_character = [word for word in self._segmenter.cut(text) for _ in word]
+            return [by_character[at] for at in np.flatnonzero(np.diff(begun, prepend=0))]
+
+        return outputs, holders(title, outputs["title_begun"]), holders(body, outputs["body_begun"])
+
+
+def _hide(words: Words, is_hidden: Callable[[str, int], bool]) -> tuple[str, str]:
+    """Put as many unknown tokens in each hidden word's place, so that its neighbours stay apart."""
+    shown = [
+        "\ufffd" * (len(word) if _HAN.match(word) else 1) if is_hidden(word, at) and is_word(word) else word
+        for at, word in enumerate([*words[0], *words[1]])
+    ]
+    return "".join(shown[: len(words[0])]), "".join(shown[len(words[0]) :])
+
+
+def _strongest(kind: str, names: Sequence[str], effects: np.ndarray, floor: float) -> list[dict[str, Any]]:
+    order = np.argsort(-effects, kind="stable")
+    return [{kind: names[at], "weight": round(float(effects[at]), 3)} for at in order if effects[at] > floor]

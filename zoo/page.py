@@ -1,0 +1,100 @@
+"""The parts of a report: one HTML file with inline SVG, no script, and every value escaped."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+from typing import Any
+
+COLOURS = ("#1f6fb2", "#d9730d", "#2e8b57", "#8e5bb5")
+WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 420, 290, 52, 14, 30, 42
+
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 68rem; margin: 2rem auto; padding: 0 1rem }
+h1 { overflow-wrap: anywhere } h2 { margin-top: 2.2rem; border-bottom: 1px solid #d8dee6 } p { color: #4a5563 }
+.wide { overflow-x: auto } table { border-collapse: collapse } th { text-align: left; white-space: nowrap }
+td, th { padding: .25rem .7rem; border-bottom: 1px solid #e6eaef } td { min-width: 4em }
+.number, .grid td { text-align: right; font-variant-numeric: tabular-nums; min-width: 0 }
+.grid td, .grid th { padding: .25rem .4rem; border: 1px solid #fff; min-width: 1.8em }
+.grid thead th { writing-mode: vertical-lr; text-align: end } svg { max-width: 100%; height: auto; margin-right: 1rem }
+svg text { font-size: 12px; fill: #4a5563 }
+"""
+
+
+def page(title: str, parts: Iterable[str]) -> str:
+    policy = "default-src 'none'; style-src 'unsafe-inline'"
+    return (
+        f'<!doctype html><html lang="en"><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" '
+        f'content="{policy}"><meta name="viewport" content="width=device-width"><title>{escape(title)}</title>'
+        f"<style>{_STYLE}</style><h1>{escape(title)}</h1>\n" + "\n".join(parts) + "</html>\n"
+    )
+
+
+def section(heading: str, note: str, *parts: str) -> str:
+    return f"<section><h2>{escape(heading)}</h2><p>{escape(note)}</p>{''.join(parts)}</section>"
+
+
+def table(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
+    def cell(value: Any) -> str:
+        if isinstance(value, int | float):
+            return (
+                f'<td class="number">{value:.3f}</td>'
+                if isinstance(value, float)
+                else f'<td class="number">{value}</td>'
+            )
+        return f"<td>{escape('' if value is None else str(value))}</td>"
+
+    head = "".join(f"<th>{escape(name)}</th>" for name in header)
+    body = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in rows)
+    return f'<div class="wide"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+
+
+def heat_table(names: Sequence[str], counts: Sequence[Sequence[int]]) -> str:
+    """A square of counts, each shaded by its share of its row: blue on the diagonal, orange off it."""
+    head = "".join(f"<th>{escape(name)}</th>" for name in names)
+    lines = []
+    for number, (name, row) in enumerate(zip(names, counts, strict=True)):
+        shades = [round(170 * (count / max(sum(row), 1)) ** 0.6) for count in row]
+        cells = (
+            f'<td style="background:{COLOURS[at != number]}{shade:02x}">{count or ""}</td>'
+            for at, (count, shade) in enumerate(zip(row, shades, strict=True))
+        )
+        lines.append(f"<tr><th>{escape(name)}</th>{''.join(cells)}</tr>")
+    return (
+        f'<div class="wide"><table class="grid"><thead><tr><th></th>{head}</tr></thead>{"".join(lines)}</table></div>'
+    )
+
+
+def line_chart(series: Mapping[str, Sequence[tuple[float, float]]], x_name: str, y_name: str) -> str:
+    xs, ys = (_ticks([point[axis] for points in series.values() for point in points]) for axis in (0, 1))
+
+    def x_at(x: float) -> float:
+        return round(LEFT + (x - xs[0]) / (xs[-1] - xs[0]) * (WIDTH - LEFT - RIGHT), 1)
+
+    def y_at(y: float) -> float:
+        return round(HEIGHT - BOTTOM - (y - ys[0]) / (ys[-1] - ys[0]) * (HEIGHT - TOP - BOTTOM), 1)
+
+    def text(x: float, y: float, content: str, anchor: str = "middle", more: str = "") -> str:
+        return f'<text x="{x}" y="{y}" text-anchor="{anchor}" {more}>{escape(content)}</text>'
+
+    parts = [f'<path d="M{LEFT} {y_at(y)}H{WIDTH - RIGHT}" stroke="#e6eaef"/>' for y in ys]
+    parts += [text(LEFT - 6, y_at(y) + 4, f"{y:g}", "end") for y in ys]
+    parts += [text(x_at(x), HEIGHT - BOTTOM + 17, f"{x:g}") for x in xs]
+    parts.append(text((LEFT + WIDTH) / 2, HEIGHT - 6, x_name))
+    parts.append(text(-(HEIGHT - BOTTOM + TOP) / 2, 12, y_name, more='transform="rotate(-90)"'))
+    for number, (name, points) in enumerate(series.items()):
+        colour, places = COLOURS[number % len(COLOURS)], [(x_at(x), y_at(y)) for x, y in points]
+        path = " ".join(f"{x},{y}" for x, y in places)
+        parts.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>')
+        parts += [f'<circle cx="{x}" cy="{y}" r="2.5" fill="{colour}"/>' for x, y in places]
+        parts.append(text(LEFT + 130 * number, 14, f"● {name}", "start", f'style="fill:{colour}"'))
+    label = escape(f"{y_name} by {x_name}")
+    return f'<svg role="img" aria-label="{label}" width="{WIDTH}" viewBox="0 0 {WIDTH} {HEIGHT}">{"".join(parts)}</svg>'
+
+
+def _ticks(values: Sequence[float]) -> list[float]:
+    """About five round numbers that span the values."""
+    low, high = min(values), max(values)
+    least = 1 if all(isinstance(value, int) for value in values) else 0.001
+    steps = (factor * 10**power for power in range(-3, 12) for factor in (1, 2, 5))
+    step = next(each for each in steps if each >= max((high - low) / 5, least))
+    first, last = int(round(low / step, 6) // 1), -int(round(-high / step, 6) // 1)
+    return [round(number * step, 6) for number in range(first, max(last, first + 1) + 1)]

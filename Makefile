@@ -26,6 +26,8 @@ lint: .venv/test-$(SOURCES)
 benchmarks: .venv/benchmarks-$(SOURCES)
 	$(if $(DATA),,$(error Give the folder of data sets: make benchmarks DATA=path))
 	$(BIN)/python benchmarks/classify.py $(DATA)
+	$(BIN)/python benchmarks/matcher.py $(DATA)
+	$(BIN)/python benchmarks/gpu.py $(DATA)/chinanews/train.jsonl.gz $(DATA)/chinanews/dev.jsonl.gz
 
 .venv/%-$(SOURCES): pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[train,$*]'

@@ -1,7 +1,7 @@
 """`newszoo terms`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -27,7 +27,7 @@ def terms(
     from newszoo.classify.terms import find_terms
 
     refuse_overwriting(out, file)
-    words = {"segmenter": segmenter, "dictionary": dictionary, "label_separator": label_separator}
+    words: dict[str, Any] = {"segmenter": segmenter, "dictionary": dictionary, "label_separator": label_separator}
     emit(
         find_terms(file, top=top, by=by, stop_words=stop_words, **words, **table_options(columns, ignore)),
         out,

@@ -10,7 +10,7 @@ from onnx.external_data_helper import set_external_data
 from safetensors.torch import load_file, save
 
 from newszoo.export.shrink import LARGE, shrink_tables
-from newszoo.export.verify import SAME_ANSWERS, TOLERANCE, ExportError, Verifier
+from newszoo.export.verify import SAME_ANSWERS, Verifier
 from newszoo.manifest import GRAPH, WEIGHTS, Manifest
 from newszoo.network import Network
 from newszoo.registry import Task
@@ -41,10 +41,7 @@ def verified_graphs(
     graphs = network.graphs()
     onnx.helper.set_model_props(graphs[GRAPH], network.metadata())
     verifier = Verifier(network, records)
-    error = verifier.largest_error(graphs[GRAPH])
-    if not error <= TOLERANCE:
-        raise ExportError(f"The ONNX graph differs from the network by {error:.2g}, over the allowed {TOLERANCE}.")
-    report = {"rows": len(records), "largest_error": error, "shrunk": False}
+    report = {"rows": len(records), "largest_error": verifier.largest_error(graphs[GRAPH]), "shrunk": False}
     if shrink:
         small = shrink_tables(graphs[GRAPH])
         report["same_answers_shrunk"] = same = verifier.same_answers(small)

@@ -51,6 +51,8 @@ def run(task: str, job: Job, destination: Destination) -> None:
         with Monitor(destination.logs if is_main else None) as monitor:
             for stage in recipe.stages(destination.work, accelerator):
                 history[stage.name] = Loop(stage, job.config, accelerator, destination.work).run(monitor)
+                # The next stage starts alike whether this one was trained just now or only restored.
+                torch.manual_seed(job.config.seed + len(history))
         if is_main:
             training = {
                 "device": accelerator.device.type,

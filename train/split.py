@@ -22,7 +22,7 @@ def reprint_groups(articles: Iterable[tuple[str, str]]) -> np.ndarray:
         headline = _NOT_WORD.sub("", title).lower()
         whole = headline if len(headline) >= SHORTEST else f"{headline}\n{body}"
         groups.merge(row, first_seen.setdefault(hash(("title", whole)), row))
-        sentences = {each for each in map(str.strip, _SENTENCE_END.split(body)) if len(each) >= SHORTEST}
+        sentences = dict.fromkeys(each for each in map(str.strip, _SENTENCE_END.split(body)) if len(each) >= SHORTEST)
         shared = Counter[int]()
         for sentence in sentences:
             shared[groups[first_seen.setdefault(hash(sentence), row)]] += len(sentence)

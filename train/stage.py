@@ -28,7 +28,8 @@ class Step:
 
     def backward(self, loss_of: Callable[[nn.Module, Any], Tensor], batch: Any) -> float:
         # Accelerate sets up mixed precision on a GPU, for all stages alike; on a CPU only some gain by it.
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.cpu_bfloat16):
+        # Threads share the cache of cast weights, which would make rounding depend on their timing.
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.cpu_bfloat16, cache_enabled=False):
             loss = loss_of(self.network, batch)
         self.accelerator.backward(loss * self.share)
         return loss.item()

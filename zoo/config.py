@@ -60,7 +60,7 @@ def read_settings(path: Path) -> dict[str, Any]:
     if (parse := parsers.get(path.suffix.lower())) is None:
         raise InputError(f"{path}: a config file's name ends in one of {listing(parsers)}.")
     try:
-        settings = parse(path.read_text("utf-8-sig"))  # type: ignore[operator]
+        settings = parse(path.read_text("utf-8-sig"))
     except (OSError, ValueError, yaml.YAMLError) as error:
         raise InputError(f"{path}: cannot read the settings: {error}") from None
     if not isinstance(settings, dict):

@@ -54,7 +54,7 @@ def test_a_terminal_gets_a_table_with_text_as_text(folder, tmp_path, command):
 def test_one_long_text_among_short_ones_takes_little_memory(model, tmp_path):
     data = write_jsonl(tmp_path / "data.jsonl", [{"title": "", "body": "足球联赛。" * 40_000}, *articles(999)])
     # A child starts out with its parent's peak, so a small process stands between this one and the command.
-    probe = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    probe = "import os, sys; print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
     command = [sys.executable, "-c", probe, NEWSZOO, "predict", model.checkpoint.folder, data]
     *lines, kilobytes = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout.splitlines()
     assert (len(lines), json.loads(lines[0])["category"]) == (1000, "体育")

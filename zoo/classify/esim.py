@@ -67,7 +67,7 @@ class _Mirror(torch.autograd.Function):
         return states.flatten(0, 1).index_select(0, order).view(states.shape)
 
     @staticmethod
-    def backward(context: torch.autograd.function.FunctionCtx, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+    def backward(context: torch.autograd.function.FunctionCtx, gradient: Tensor) -> tuple[Tensor, None]:
         (order,) = context.saved_tensors  # type: ignore[attr-defined]
         return gradient.flatten(0, 1).index_select(0, order).view(gradient.shape), None
 
@@ -161,7 +161,7 @@ class Esim(nn.Module):
         self.own = nn.Embedding(categories, width)
         self.comparison = Comparison(width, hidden)
         with torch.no_grad():
-            self.terms.weight.mul_(0.05)
+            self.terms.weight.mul_(0.1)
             self.segments.weight.mul_(0.2)
 
     def embed(self, sequences: Tensor) -> tuple[Tensor, Tensor]:

@@ -13,14 +13,13 @@ from newszoo.classify.labels import category_texts
 from newszoo.manifest import Label
 from newszoo.runtime import in_parallel
 from newszoo.text import codepoints
-from newszoo.text.words import Segmenter, is_word
+from newszoo.text.words import HAN, Segmenter, is_word
 
 EXPLAIN_GRAPH, ALIGN_GRAPH = "explain.onnx", "align.onnx"
 SHOWN = 6
 # Of a longer article, only the words of the clauses that matter most are tried.
 WORDS_TRIED = 40
 _CLAUSE_END = re.compile(r"[，。！？；：,.!?;:\n]")
-_HAN = re.compile("[\u3400-\u9fff]")
 
 Words = tuple[list[str], list[str]]
 
@@ -52,7 +51,8 @@ class Explainer:
 
         words = (self._segmenter.cut(title), self._segmenter.cut(body))
         tried = self._words_to_try(words, drops)
-        effects = drops([_hide(words, lambda word, _, hidden=hidden: word.lower() == hidden) for hidden in tried])  # type: ignore[misc]
+        lowered = np.array([word.lower() for word in [*words[0], *words[1]]], dtype=object)
+        effects = drops([_hide(words, lowered == hidden) for hidden in tried])
         by_feature = drops([(title, body)] * len(FEATURES), 1 - np.eye(len(FEATURES), dtype=np.float32))
         explanation = {
             "phrases": _strongest("phrase", [*tried.values()], effects, floor=0.0005)[:SHOWN],
@@ -80,15 +80,12 @@ class Explainer:
         """Each word in lower case, with a spelling that it has in the text."""
         flat = [*words[0], *words[1]]
         ends = [bool(_CLAUSE_END.fullmatch(word)) or at == len(words[0]) for at, word in enumerate(flat)]
-        clauses = np.cumsum(ends).tolist()
         order = list(range(len(flat)))
         if len({word.lower() for word in flat if is_word(word)}) > WORDS_TRIED:
             # Neighbouring clauses are hidden together where there are very many.
-            clauses = [clause // (clauses[-1] // WORDS_TRIED + 1) for clause in clauses]
-            effects = drops(
-                [_hide(words, lambda _, at, hidden=hidden: clauses[at] == hidden) for hidden in range(clauses[-1] + 1)]
-            )  # type: ignore[misc]
-            order.sort(key=lambda at: -effects[clauses[at]])
+            clauses = np.cumsum(ends) // (sum(ends) // WORDS_TRIED + 1)
+            effects = drops([_hide(words, clauses == hidden) for hidden in range(clauses[-1] + 1)])
+            order = np.argsort(-effects[clauses], kind="stable").tolist()
         tried: dict[str, str] = {}
         for at in order:
             if len(tried) < WORDS_TRIED and is_word(flat[at]):
@@ -140,12 +137,12 @@ class Explainer:
         return outputs, holders(title, outputs["title_begun"]), holders(body, outputs["body_begun"])
 
 
-def _hide(words: Words, is_hidden: Callable[[str, int], bool]) -> tuple[str, str]:
+def _hide(words: Words, hidden: np.ndarray) -> tuple[str, str]:
     """Put as many unknown tokens in each hidden word's place, so that its neighbours stay apart."""
-    shown = [
-        "\ufffd" * (len(word) if _HAN.match(word) else 1) if is_hidden(word, at) and is_word(word) else word
-        for at, word in enumerate([*words[0], *words[1]])
-    ]
+    shown = [*words[0], *words[1]]
+    for at in np.flatnonzero(hidden):
+        if is_word(shown[at]):
+            shown[at] = "\ufffd" * (len(shown[at]) if HAN.match(shown[at]) else 1)
     return "".join(shown[: len(words[0])]), "".join(shown[len(words[0]) :])
 
 

@@ -12,7 +12,7 @@ from newszoo.classify.esim import EsimBag
 from newszoo.classify.explanation import ALIGN_GRAPH, EXPLAIN_GRAPH
 from newszoo.classify.inputs import Article, Features, Sequence, text_arguments
 from newszoo.classify.vocabulary import Lookups
-from newszoo.graph import Value, argument, constant, full, join, op, to_model, top, when
+from newszoo.graph import Shape, Value, argument, constant, full, join, op, to_model, top, when
 from newszoo.manifest import GRAPH
 from newszoo.tracing import trace, weights_of
 
@@ -25,11 +25,11 @@ class EsimSteps:
 
     @torch.no_grad()
     def __init__(self, bag: EsimBag) -> None:
-        self._members = []
+        self._members: list[tuple[dict[str, Value], list[Value]]] = []
         for member in bag.members:
             categories, mask = member.encode_categories(bag.categories, torch.arange(len(bag.categories)))
             tables = (member.terms.weight, member.segments.weight, categories)
-            self._members.append((weights_of(member.comparison), *(constant(t.numpy(force=True)) for t in tables)))
+            self._members.append((weights_of(member.comparison), [constant(t.numpy(force=True)) for t in tables]))
         self._category_mask = constant(mask.numpy())
         pairs = torch.zeros(5, 7, dtype=torch.long)
         example = (
@@ -44,7 +44,7 @@ class EsimSteps:
         """The mean member's scores [batch, candidates] and attention [batch, candidates, tokens, length]."""
         mask, category_mask = (segments > 0).to(np.float32), op.Gather(self._category_mask, candidates)
         outputs = []
-        for weights, term_table, segment_table, categories in self._members:
+        for weights, (term_table, segment_table, categories) in self._members:
             embedded = op.ReduceSum(op.Gather(term_table, terms), [2], keepdims=0) + op.Gather(segment_table, segments)
             outputs.append(self._compare(weights, [embedded, mask, op.Gather(categories, candidates), category_mask]))
         differences, attention = (op.Sum(*each) / len(outputs) for each in zip(*outputs, strict=True))
@@ -56,8 +56,8 @@ class MatcherGraphs:
 
     def __init__(self, network: "ClassifyNetwork") -> None:
         self.network, self.config = network, network.config
-        self.texts = text_arguments()
-        self.article = Article(*self.texts, constant(network.folds.numpy()), self.config)
+        self.texts = title, body = text_arguments()
+        self.article = Article(title, body, constant(network.folds.numpy()), self.config)
         self.features = Features(self.article, Lookups(network.vocabulary))
         self.folded = (
             [each if each is None else constant(each) for each in network.ngram.fold()] if network.ngram else []
@@ -94,7 +94,7 @@ class MatcherGraphs:
         assert self.esim
         category = argument("category", np.int64, ["batch", 1])
         attention = op.Squeeze(self.esim(sequence.terms, sequence.segments, category)[1], [1])
-        outputs = {
+        outputs: dict[str, tuple[Value, Shape]] = {
             "attention": (attention, ["batch", "category_tokens", "positions"]),
             "terms": (sequence.terms, ["batch", "positions", 2]),
             "segments": (sequence.segments, ["batch", "positions"]),

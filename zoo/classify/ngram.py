@@ -23,6 +23,7 @@ class NgramTwin(nn.Module):
     """Articles and categories pool one embedding; a pair's score is the product of their vectors.
 
     The members of the bag lie side by side in one table, so that a batch is looked up once for all.
+    Where categories outnumber `width`, members share the category vectors, so that they still fold into one.
     """
 
     category_rows: Tensor
@@ -33,9 +34,9 @@ class NgramTwin(nn.Module):
         super().__init__()
         count = len(categories.starts)
         self.members, self.width = members, min(width, count)
+        self.is_crowded = count > width
         table = torch.zeros(terms, members * self.width)
         self.embedding = nn.EmbeddingBag.from_pretrained(table, freeze=False, mode="sum")
-        # Members start from the same axes, so that they fold into a table no wider than one of them.
         axes = nn.init.orthogonal_(torch.empty(count, self.width))
         self.own = nn.Parameter(functional.normalize(axes).repeat(members, 1, 1))
         self.bias = nn.Parameter(torch.full((members, count), -1.0))
@@ -43,7 +44,7 @@ class NgramTwin(nn.Module):
             self.register_buffer(f"category_{name}", tensor)
 
     def vectors(self, articles: Bags) -> tuple[Tensor, Tensor]:
-        """Article vectors [members, batch, width] and category vectors [members, categories, width]."""
+        """Article vectors [members, batch, width] and category vectors [members or 1, categories, width]."""
         pooled = self.embedding(
             torch.cat([self.category_rows, articles.rows]),
             torch.cat([self.category_starts, articles.starts + len(self.category_rows)]),
@@ -51,7 +52,10 @@ class NgramTwin(nn.Module):
         )
         pooled = pooled.view(-1, self.members, self.width).transpose(0, 1)
         count = self.own.shape[1]
-        return pooled[:, count:], functional.normalize(self.own + TEXT_SHARE * pooled[:, :count], dim=2)
+        categories = self.own + TEXT_SHARE * pooled[:, :count]
+        if self.is_crowded:
+            categories = categories.mean(0, keepdim=True)
+        return pooled[:, count:], functional.normalize(categories, dim=2)
 
     def forward(self, articles: Bags) -> Tensor:
         """Each member's scores [members, batch, categories]; the difference is their negative."""
@@ -62,9 +66,7 @@ class NgramTwin(nn.Module):
     def fold(self) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
         """The mean member as a table [terms, rank], a map [rank, categories] if one is needed, and a bias."""
         nothing = Bags(self.category_rows[:0], self.category_values[:0], self.category_starts[:0])
-        categories = self.vectors(nothing)[1].mT.flatten(0, 1) / self.members
-        bias = self.bias.mean(0).numpy()
-        if self.width == categories.shape[1]:
-            return (self.embedding.weight @ categories).numpy(), None, bias
-        axes = torch.linalg.svd(categories, full_matrices=False).Vh
-        return (self.embedding.weight @ (categories @ axes.T)).numpy(), axes.numpy(), bias
+        table, categories, bias = self.embedding.weight, self.vectors(nothing)[1].mT, self.bias.mean(0).numpy()
+        if self.is_crowded:
+            return table.view(-1, self.members, self.width).mean(1).numpy(), categories[0].numpy(), bias
+        return (table @ categories.flatten(0, 1) / self.members).numpy(), None, bias

@@ -81,7 +81,7 @@ class ClassifyPredictor(Predictor):
             if not (title or body):
                 record |= {key: _NO_ANSWER.get(key, []) for key in record if key != "id"}
             elif options.min_precision and record["review"]:
-                record |= {"category": None} if self._thresholds is None else {"category": None, "categories": []}
+                record |= {key: _NO_ANSWER.get(key, []) for key in record.keys() & {"category", "categories"}}
         return records
 
     def _further_fields(
@@ -97,7 +97,8 @@ class ClassifyPredictor(Predictor):
         if options.min_precision:
             yield "review", (scores.max(axis=1) < self._least_score(options.min_precision)).tolist()
         if options.explain:
-            yield "explanation", map(self._explainer.explain, texts["title"], texts["body"], best)
+            rows = zip(texts["title"], texts["body"], best, strict=True)
+            yield "explanation", (self._explainer.explain(*row) if row[0] or row[1] else None for row in rows)
 
     def _least_score(self, precision: float) -> float:
         """The lowest score whose answers were this precise on dev; infinite if none were."""

@@ -12,7 +12,7 @@ from newszoo.errors import InputError, listing
 from newszoo.tables.files import decode
 
 Engine = Literal["rjieba", "jieba"]
-_HAN = re.compile("[\u3400-\u9fff]")
+HAN = re.compile("[\u3400-\u9fff]")
 _SPACED_WORD = re.compile(r"\w+|\W")
 
 
@@ -29,7 +29,7 @@ class Segmenter:
 
     def cut(self, text: str) -> list[str]:
         """Words, marks and spaces, which join to the text again."""
-        return list(self._cutter.cut(text)) if _HAN.search(text) else _SPACED_WORD.findall(text)
+        return list(self._cutter.cut(text)) if HAN.search(text) else _SPACED_WORD.findall(text)
 
     def terms(self, text: str) -> set[str]:
         """The distinct words and marks, with case and width folded."""

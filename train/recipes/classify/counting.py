@@ -18,6 +18,8 @@ BUCKETS_A_TERM = 16
 PRIOR_ARTICLES = 3
 CONTRAST_POWER = 0.4
 COMMON_FROM = 2
+# A wider table keeps fewer terms.
+TABLE_NUMBERS = 20_000_000
 
 
 def _hashes(article: Article) -> dict[str, Value]:
@@ -74,10 +76,11 @@ def _choose(
     smoothed = (counts + PRIOR_ARTICLES * shares) / (frequency[terms] + PRIOR_ARTICLES)
     absent = PRIOR_ARTICLES / (frequency + PRIOR_ARTICLES)
     contrast = np.bincount(terms, smoothed * np.log(smoothed / shares))
-    contrast += (1 - np.bincount(terms, shares)) * absent * np.log(absent)
+    contrast = contrast + (1 - np.bincount(terms, shares)) * absent * np.log(absent)
     weights = (np.log((1 + articles) / (1 + frequency)) + 1) * (contrast.clip(0) + 0.01) ** CONTRAST_POWER
 
-    best = np.argsort(-(frequency + 0.5 * in_text), kind="stable")[: config.max_terms]
+    width = min(config.ngram_width, categories.max() + 1)
+    best = np.argsort(-(frequency + 0.5 * in_text), kind="stable")[: min(config.max_terms, TABLE_NUMBERS // width)]
     bits = min(HASH_BITS, max(16, (len(best) * BUCKETS_A_TERM).bit_length()))
     # Of two terms in one bucket the commoner stays. Bucket 0 is padding.
     buckets, firsts = np.unique(distinct[best] & ((1 << bits) - 1), return_index=True)

@@ -84,6 +84,16 @@ class Examples:
             )
         return Bags(torch.from_numpy(terms), torch.from_numpy(values), torch.from_numpy(starts.astype(np.int32)))
 
+    def strongest(self, rows: np.ndarray, most: int) -> Bags:
+        """Bags of only each text's highest-valued n-grams."""
+        pairs = [
+            (terms, values, np.argsort(-values, kind="stable")[:most])
+            for terms, values in zip(self._rows[rows], self._values[rows], strict=True)
+        ]
+        starts = np.cumsum([0, *(len(best) for *_, best in pairs[:-1])], dtype=np.int32)
+        terms, values = (np.concatenate([pair[side][pair[2]] for pair in pairs]) for side in (0, 1))
+        return Bags(*map(torch.from_numpy, (terms, values, starts)))
+
     def mean_square_length(self, rows: np.ndarray) -> float:
         return float(np.mean([np.square(values).sum() for values in self._values[rows]]))
 

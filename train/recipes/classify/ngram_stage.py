@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.utils import send_to_device
+from scipy import sparse
 from torch import Tensor, nn
 
 from newszoo.classify.config import ClassifyConfig
@@ -16,6 +17,9 @@ from newszoo.train.stage import Stage
 
 # Only so many wrong categories push back on an article, however many there are.
 HARDEST = 10
+# Where categories outnumber the table's width they cannot each be told from all others by a fixed margin.
+# They then compete in a softmax of this sharpness, and their vectors learn faster.
+SHARPNESS, CROWDED_RATE, CROWDED_OWN_RATE = 4, 6, 2.0
 
 
 class NgramStage(Stage):
@@ -27,6 +31,24 @@ class NgramStage(Stage):
         draws = bagging.reweighted(examples.targets.shape[0], config.members, np.random.default_rng([config.seed, 1]))
         self.weights = draws * examples.weights(train, config.balance)
 
+        self.softmax = twin.is_crowded and not config.multi_label
+
+    @torch.no_grad()
+    def place_categories(self) -> None:
+        """Start crowded categories near those whose articles are like theirs: by an SVD of their centroids."""
+        centroids = sparse.csr_array(
+            (self.examples.targets.shape[1], self.twin.embedding.num_embeddings), dtype=np.float32
+        )
+        for page in np.array_split(self.rows, -(-len(self.rows) // 10_000)):
+            terms, values, starts = (each.numpy() for each in self.examples.bags(page))
+            articles = sparse.csr_array((values, terms, np.r_[starts, len(terms)]), (len(page), centroids.shape[1]))
+            centroids += self.examples.targets[page].T @ articles
+        products = torch.from_numpy((centroids @ centroids.T).toarray())
+        lengths = products.diagonal().sqrt().clamp(min=1e-6)
+        axes = torch.pca_lowrank(products / lengths / lengths[:, None], self.twin.width, niter=6)[0]
+        # Some of the random start stays, as categories that share no words would otherwise coincide.
+        self.twin.own.copy_(nn.functional.normalize(nn.functional.normalize(axes) + 0.3 * self.twin.own, dim=2))
+
     def optimizers(self, device: torch.device) -> list[torch.optim.Optimizer]:
         # NCCL cannot add sparse gradients, and a GPU does not need them.
         self.twin.embedding.sparse = device.type == "cpu"
@@ -34,8 +56,8 @@ class NgramStage(Stage):
         # The loss is a batch's mean, but an n-gram is seen by few of its rows and takes their whole step.
         rows_a_batch = len(self.rows) / self.batches_a_pass
         groups = [
-            {"params": [self.twin.embedding.weight], "lr": rate * rows_a_batch},
-            {"params": [self.twin.own], "lr": rate * 0.02},
+            {"params": [self.twin.embedding.weight], "lr": rate * rows_a_batch * (CROWDED_RATE if self.softmax else 1)},
+            {"params": [self.twin.own], "lr": rate * (CROWDED_OWN_RATE if self.twin.is_crowded else 0.02)},
             {"params": [self.twin.bias], "lr": rate * 0.02},
         ]
         return [torch.optim.SGD(groups, foreach=False)]
@@ -46,6 +68,9 @@ class NgramStage(Stage):
 
     def loss(self, network: nn.Module, batch: tuple[Bags, Tensor, Tensor]) -> Tensor:
         bags, truth, weights = batch
+        if self.softmax:
+            chances = (SHARPNESS * (network(bags) - truth / 2)).log_softmax(2)
+            return -((truth * chances).sum(2) * weights).sum() / (SHARPNESS * len(truth))
         shortfall = (1 - (2 * truth - 1) * network(bags)).relu()
         losses = 2 * nn.functional.huber_loss(shortfall, torch.zeros_like(shortfall), reduction="none", delta=2.0)
         if truth.shape[1] > HARDEST + 1:

@@ -38,6 +38,8 @@ CORPUS, TABLES, ARTICLES, CATEGORIES = (
 )
 # The exported graph is held to torch on this many rows, or as many as make this many ESIM pairs.
 VERIFIED_ROWS, VERIFIED_PAIRS = 2_000, 10_000
+# Every step pools every category's text, so between them they keep only this many n-grams.
+CATEGORY_NGRAMS = 2_000
 REFERENCE_INPUTS = [
     {
         "title": "央行下调利率，股市午后走高",
@@ -106,17 +108,19 @@ class ClassifyRecipe(Recipe):
         )
         tables = load_file(folder / TABLES)
         folds, sequences = tables.pop("folds"), categories.padded(numbers) if config.uses_esim else None
-        network = ClassifyNetwork(
-            config, corpus.labels, folds, Vocabulary(**tables), categories.bags(numbers), sequences
-        )
+        bags = categories.strongest(numbers, max(4, CATEGORY_NGRAMS // len(numbers)))
+        network = ClassifyNetwork(config, corpus.labels, folds, Vocabulary(**tables), bags, sequences)
         self.network, train, dev = network, np.array(corpus.train), np.array(corpus.dev, int)
 
         assert network.ngram
         first = NgramStage(network.ngram, config, examples, np.r_[train, len(corpus.targets) + numbers], dev)
+        if network.ngram.is_crowded:
+            first.place_categories()
         yield first
         second = None
         if network.esim:
-            second = EsimStage(network.esim, config, first, train, network.vocabulary)
+            second = EsimStage(network.esim, config, first, train)
+            second.start_from_ngrams(network.vocabulary.weights)
             yield second
         self.scores = self._calibrate(first, second, accelerator) if len(dev) else {}
         if not config.uses_ngram_scores:
@@ -175,6 +179,7 @@ class ClassifyRecipe(Recipe):
         if config.uses_esim:
             most = min(most, max(1, VERIFIED_PAIRS // (config.shortlist if config.uses_ngram_scores else count)))
         texts = open_stored(self.folder / TEXTS).select((self.corpus.dev + self.corpus.train)[:most])
+        stages = DESCRIPTIONS[config.preset]
         return Trained(
             network=self.network,
             # The words themselves are in the baseline's file; the path would tell of the user's machine.
@@ -184,6 +189,6 @@ class ClassifyRecipe(Recipe):
             scores=self.scores,
             samples=texts.to_list(),
             reference_inputs=[*REFERENCE_INPUTS],
-            description=f"Sorts news into {count} categories with {config.members} bagged {DESCRIPTIONS[config.preset]}.",
+            description=f"Sorts news into {count} categories with {config.members} bagged {stages}.",
             files={BASELINE: (self.folder / BASELINE).read_bytes()},
         )

@@ -1,0 +1,77 @@
+"""Data, timers and output shared by the benchmarks."""
+
+import argparse
+import gzip
+import json
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+NEWSZOO = str(Path(sys.executable).parent / "newszoo")
+Row = dict[str, Any]
+
+# A child starts out with its parent's peak memory, so a small process stands between them.
+_PROBE = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+wall, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+print(json.dumps({"wall_s": wall, "cpu_s": used.ru_utime + used.ru_stime, "peak_mb": used.ru_maxrss / 1000}))
+"""
+
+
+def arguments(description: str, parts: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="a folder with a folder for each data set")
+    parser.add_argument("--work", type=Path, default=Path("runs/benchmarks"), help="where models are written")
+    parser.add_argument("--seeds", type=int, default=3, help="for short runs; long ones use one")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    chosen = parser.parse_args()
+    chosen.work.mkdir(parents=True, exist_ok=True)
+    return chosen
+
+
+def read(folder: Path, split: str) -> list[Row]:
+    with gzip.open(folder / f"{split}.jsonl.gz", "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def write(path: Path, rows: Sequence[Row]) -> Path:
+    path.write_text("".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in rows), "utf-8")
+    return path
+
+
+def command(*words: object) -> dict[str, float]:
+    """Wall time, CPU time and peak memory of a whole command, on Linux."""
+    result = subprocess.run([sys.executable, "-c", _PROBE, *map(str, words)], capture_output=True, text=True)
+    if result.returncode:
+        raise RuntimeError(result.stderr)
+    return json.loads(result.stdout)
+
+
+def train(data: Path, out: Path, *options: object) -> dict[str, float]:
+    return command(NEWSZOO, "train", "classify", data, "--out", out, "--overwrite", *options)
+
+
+def rates(contenders: dict[str, Callable[[list[Row]], object]], rows: list[Row], rounds: int = 5) -> dict[str, float]:
+    """Rows a CPU second, over all threads. Contenders take turns, and each one's median counts."""
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, predict in contenders.items():
+            start = time.process_time()
+            predict(rows)
+            times[name].append(time.process_time() - start)
+    return {name: len(rows) / statistics.median(taken) for name, taken in times.items()}
+
+
+def mean(runs: Sequence[Row], *keys: str) -> Row:
+    return {key: statistics.mean(run[key] for run in runs) for key in keys or runs[0]}
+
+
+def show(what: str, **figures: Any) -> None:
+    rounded = {key: float(f"{value:.4g}") if isinstance(value, float) else value for key, value in figures.items()}
+    print(json.dumps({"what": what, **rounded}, ensure_ascii=False), flush=True)

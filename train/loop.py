@@ -21,6 +21,8 @@ from newszoo.train.stage import Stage, Step
 log = logging.getLogger(__name__)
 # Processes must agree on when to save, so they look at the clock together, every so many steps.
 CLOCK_STEPS = 20
+# Dev losses this close are a tie, which the later epoch wins: its learning rate has fallen further.
+TIE = 0.01
 
 
 @dataclass
@@ -110,7 +112,7 @@ class Loop:
         lowest = min((past.get("dev_loss", math.inf) for past in progress.history), default=math.inf)
         progress.history.append(scores)
         progress.epoch, progress.step, progress.loss_sum = progress.epoch + 1, 0, 0.0
-        if dev.get("loss", -math.inf) < lowest:
+        if dev.get("loss", -math.inf) < lowest * (1 + TIE):
             progress.best_epoch = progress.epoch
             self._write(f"best-{progress.epoch}", stage.network.state_dict())
         stale = progress.epoch - progress.best_epoch >= self.config.patience

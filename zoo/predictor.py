@@ -1,10 +1,12 @@
 """What every task's predictor offers."""
 
+import gc
 import json
 import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -115,6 +117,18 @@ class Predictor(ABC):
     @abstractmethod
     def _evaluate(self, chunks: Iterable[Chunk], options: Any) -> tuple[dict[str, Any], Callable[[], str]]:
         """The metrics, and a function that writes them up as HTML."""
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A chunk's records hold no cycles, but making so many sets off full collections that double the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _agree(stored: Any, fresh: Any) -> bool:

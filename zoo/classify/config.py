@@ -28,8 +28,8 @@ class ClassifyConfig(Config):
     presets: ClassVar = {"fast": {}, "paper": {}, "esim": {}}
 
     features: tuple[Feature, ...] = Field(FEATURES, min_length=1, description="What is read of an article.")
-    head: int = Field(1800, ge=100, le=20_000, description="Characters read from the start of a long text.")
-    tail: int = Field(300, ge=100, le=5_000, description="Characters read from its end.")
+    head: int = Field(900, ge=100, le=20_000, description="Characters read from the start of a long text.")
+    tail: int = Field(150, ge=100, le=5_000, description="Characters read from its end.")
     topic_terms: int = Field(48, ge=1, le=128, description="Terms in the topic feature.")
     members: int = Field(3, ge=3, le=32, description="Bagged members of each stage.")
     balance: float = Field(0.5, ge=0, le=1, description="0 weighs all rows alike, 1 all categories.")
@@ -39,9 +39,9 @@ class ClassifyConfig(Config):
     segmenter: Engine = Field("rjieba", description="Cuts the words of drafted explanations and the baseline.")
     dictionary: str | None = Field(None, description="A file of the user's own words for the segmenter.")
 
-    max_terms: int = Field(1_000_000, ge=100, description="Most n-grams kept; the rarest go first.")
+    max_terms: int = Field(1_000_000, ge=100, le=4_000_000, description="Most n-grams kept; the rarest go first.")
     ngram_width: int = Field(64, ge=2, le=512, description="Most numbers kept for an n-gram.")
-    ngram_rate: float = Field(0.15, gt=0, description="Learning rate of the n-gram stage.")
+    ngram_rate: float = Field(0.2, gt=0, description="Learning rate of the n-gram stage.")
     ngram_dropout: float = Field(0.4, ge=0, lt=1, description="Share of n-grams hidden at each step.")
 
     esim_terms: int = Field(

@@ -69,14 +69,10 @@ class Features:
 
     def __init__(self, article: Article, lookups: Lookups) -> None:
         self.article, self.lookups, self.config = article, lookups, article.config
-        self._title_rows, self._body_rows = (
-            lookups.rows(article.title_grams),
-            lookups.rows(article.body_grams),
+        self._title, (self._body_rows, self._body_weights) = map(
+            lookups.find, (article.title_grams, article.body_grams)
         )
-        self._body_weights, self._root_repeats = (
-            lookups.weights(self._body_rows),
-            _root_repeats(self._body_rows),
-        )
+        self._root_repeats = _root_repeats(self._body_rows)
 
     @cached_property
     def topic(self) -> Value:
@@ -94,12 +90,14 @@ class Features:
         rows, values = [], []
         for name in (name for name in FEATURES if name in self.config.features):
             if name == "whole_text":
-                rows += [self._title_rows, self._body_rows]
-                weights = [self.lookups.weights(self._title_rows), self._body_weights]
-                parts = [weights[0], weights[1] / self._root_repeats]
+                found = [self._title, (self._body_rows, self._body_weights)]
+            elif name == "topic":
+                found = [(self.topic, self.lookups.weights(self.topic))]
             else:
-                rows.append(self.topic if name == "topic" else self.lookups.rows(self.article.span_grams[name]))
-                parts = weights = [self.lookups.weights(rows[-1])]
+                found = [self.lookups.find(self.article.span_grams[name])]
+            rows += [each for each, _ in found]
+            weights = [each for _, each in found]
+            parts = [weights[0], weights[1] / self._root_repeats] if name == "whole_text" else weights
             length = op.Sqrt(op.Sum(*(op.ReduceSum(each * each, [1]) for each in weights)))
             scale = constant(EMPHASIS[name], np.float32) / length.at_least(1)
             values += [part * (scale * switches[name] if switches else scale) for part in parts]
@@ -108,7 +106,7 @@ class Features:
     def words(self, hashes: Value) -> list[Value]:
         """The common rows of the unigram and of the bigram that start at each token."""
         grams = ngrams(hashes, WORD_PATTERNS)
-        return [self.lookups.only_common(self.lookups.rows(each)) for each in grams]
+        return [self.lookups.only_common(self.lookups.find(each)[0]) for each in grams]
 
     def body_words(self) -> Value:
         """`words` of the whole body [batch, tokens, 2]."""
@@ -144,7 +142,7 @@ def _gather_in_slots(slots: Value, values: Value, reduction: str) -> Value:
 def _root_repeats(rows: Value) -> Value:
     """The square root of how often each term occurs in its text. Two terms in one slot count together."""
     slots = rows.masked(REPEAT_SLOTS - 1)
-    return op.Sqrt(_gather_in_slots(slots, rows.at_most(1).to(np.float32), "add").pick(slots).at_least(1))
+    return op.Sqrt(_gather_in_slots(slots, rows.at_most(1).to(np.int16), "add").pick(slots).to(np.float32).at_least(1))
 
 
 def _close_up(pieces: list[list[Value]]) -> Sequence:

@@ -15,7 +15,7 @@ from newszoo.classify.answers import Family, chosen_categories, ranked
 from newszoo.classify.config import LABELLED, UNLABELLED, ClassifyConfig
 from newszoo.classify.labels import LabelSet, labelled_chunks
 from newszoo.errors import InputError, listing
-from newszoo.predictor import Options, Predictor, Record
+from newszoo.predictor import Options, Predictor, Record, collector_paused
 from newszoo.runtime import in_parallel
 from newszoo.tables.rows import Chunk
 from newszoo.text import codepoints
@@ -58,7 +58,9 @@ class ClassifyPredictor(Predictor):
     def _score(self, texts: Texts) -> np.ndarray:
         batches = list(codepoints.batches(texts, self.config.rows_a_batch(len(self.labels))))
         scores = np.empty((len(texts["title"]), len(self.labels)), np.float32)
-        results = in_parallel(lambda rows: self.session.run(None, codepoints.feed(texts, rows))[0], batches)
+        # The n-gram stage waits on memory, so a second thread would cost more CPU time than it saves.
+        each = in_parallel if self.config.uses_esim else map
+        results = each(lambda rows: self.session.run(None, codepoints.feed(texts, rows))[0], batches)
         for rows, result in zip(batches, results, strict=True):
             scores[rows] = result
         return scores
@@ -69,11 +71,13 @@ class ClassifyPredictor(Predictor):
         best = ranked(scores, options.top)
         shown = np.take_along_axis(scores, best, axis=1).astype(np.float64).round(6)
         pairs = zip(self._names[best].ravel().tolist(), shown.ravel().tolist(), strict=True)
-        entries, width = [{"category": name, "score": score} for name, score in pairs], best.shape[1]
-        records = [
-            {"id": own, **entries[at], "ranking": entries[at : at + width]}
-            for own, at in zip(chunk.columns["id"], range(0, len(entries), width), strict=True)
-        ]
+        with collector_paused():
+            entries, width = [{"category": name, "score": score} for name, score in pairs], best.shape[1]
+            firsts = zip(chunk.columns["id"], entries[::width], range(0, len(entries), width), strict=True)
+            records = [
+                {"id": own, "category": first["category"], "score": first["score"], "ranking": entries[at : at + width]}
+                for own, first, at in firsts
+            ]
         for field, values in self._further_fields(texts, scores, best[:, 0].tolist(), options):
             for record, value in zip(records, values, strict=True):
                 record[field] = value

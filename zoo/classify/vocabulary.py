@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from newszoo.graph import Value, arange, constant, full, lookup, op
+from newszoo.text.tokens import HASH_MASK
 
 
 @dataclass
@@ -30,12 +31,14 @@ class Lookups:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._size, self.common = 1 << vocabulary.bits.item(), vocabulary.common.item()
         # The file holds only the buckets in use. The runtime spreads them out once, as it folds constants.
-        numbers = arange(constant([len(vocabulary)])).to(np.int32)
-        self._rows = op.ScatterElements(full(0, np.int32, [self._size]), vocabulary.buckets, numbers)
+        entries = arange(constant([len(vocabulary)])).to(np.int32) * 256 + constant(vocabulary.weights).to(np.int32)
+        self._entries = op.ScatterElements(full(0, np.int32, [self._size]), vocabulary.buckets, entries)
         self._weights = constant(vocabulary.weights)
 
-    def rows(self, hashes: Value) -> Value:
-        return lookup(self._rows, hashes.masked(self._size - 1))
+    def find(self, hashes: Value) -> tuple[Value, Value]:
+        """Rows and weights. They share an entry, as a lookup's cost is mostly in waiting for memory."""
+        entries = lookup(self._entries, hashes.masked(self._size - 1) if self._size <= HASH_MASK else hashes)
+        return entries // 256, entries.masked(255).to(np.float32)
 
     def weights(self, rows: Value) -> Value:
         return lookup(self._weights, rows).to(np.float32)

@@ -1,6 +1,8 @@
 """A cell's value as its role wants it. A cell that cannot be used raises ValueError with the remedy."""
 
+import ast
 import json
+import re
 import unicodedata
 from collections.abc import Sequence
 from datetime import date, datetime, time
@@ -10,6 +12,7 @@ from newszoo import limits
 from newszoo.tables.markup import remove_markup
 
 Name = str | int | float | bool
+_LIST = re.compile(r"""\[ ?["'].*|\[[\d, ]*\]""", re.S)
 _BLANKS = "".join(map(chr, (*range(33), 0x85, 0xA0, *range(0x2000, 0x2010), 0x202F, 0x2060, 0x3000, 0xFEFF)))
 
 
@@ -42,12 +45,16 @@ def text(cell: Any) -> str:
 
 
 def body(cell: Any) -> str:
+    if cell is None or (type(cell) is str and not cell):
+        return ""
     plain = text(cell)
     return remove_markup(plain).strip(_BLANKS) if "<" in plain or "&" in plain else plain
 
 
 def name(cell: Any) -> Name | None:
     """An id or a label as the user wrote it: a number in JSON stays a number."""
+    if type(cell) is str:
+        return cell.strip(_BLANKS) or None
     written = spelled(cell).strip(_BLANKS)
     if not written:
         return None
@@ -55,12 +62,12 @@ def name(cell: Any) -> Name | None:
 
 
 def names(cell: Any) -> list[Name]:
-    """One label, or several in a JSON list."""
-    if isinstance(cell, str) and (listed := cell.strip()).startswith(('["', '[ "', "[]")):
+    """One label, or several in a list, which a CSV file holds as JSON or as pandas writes it."""
+    if isinstance(cell, str) and _LIST.fullmatch(listed := cell.strip()):
         try:
-            cell = json.loads(listed)
-        except ValueError:
-            raise ValueError('starts as a JSON list but is none. Write it like ["a", "b"]') from None
+            cell = json.loads(listed) if "'" not in listed[:3] else ast.literal_eval(listed)
+        except (ValueError, SyntaxError, RecursionError):
+            raise ValueError('starts as a list but is none. Write it like ["a", "b"]') from None
     cells: Sequence[Any] = cell if isinstance(cell, list | tuple) else [cell]
     return [label for label in map(name, cells) if label is not None]
 

@@ -17,7 +17,7 @@ from newszoo.errors import InputError, listing, require
 from newszoo.tables import cells
 from newszoo.tables.delimited import read_delimited
 from newszoo.tables.roles import Schema
-from newszoo.tables.rows import CHUNK_ROWS, HEADER_WITHIN, Chunk, find_header, from_grid, from_records
+from newszoo.tables.rows import CHUNK_ROWS, HEADER_WITHIN, Chunk, find_header, from_grid, from_records, tell_of_preamble
 
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
 SAMPLE_BYTES = 1 << 20
@@ -130,7 +130,7 @@ def _read_workbook(file: IO[bytes], schema: Schema, source: str) -> Iterator[Chu
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_filelike(file)
+        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
         sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
     except CalamineError as error:
         raise InputError(f"{source}: not a workbook that can be read ({error}). Save it again as .xlsx.") from None
@@ -144,4 +144,5 @@ def _read_workbook(file: IO[bytes], schema: Schema, source: str) -> Iterator[Chu
         )
     name = (fitting or list(headers))[0]
     header, *rows = ([cells.spelled(cell) for cell in row] for row in sheets[name][headers[name] :])
+    tell_of_preamble(source, headers[name])
     return from_grid(header, enumerate(rows, headers[name] + 2), schema, source, "row")

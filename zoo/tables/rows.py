@@ -90,6 +90,11 @@ def find_header(rows: Sequence[Sequence[Any]], schema: Schema) -> tuple[int, int
     return max(counts, default=0), counts.index(max(counts)) if counts else 0
 
 
+def tell_of_preamble(source: str, rows: int) -> None:
+    if rows:
+        log.warning("%s: skipped %d rows above the table", source, rows)
+
+
 def from_grid(
     header: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]], schema: Schema, source: str, unit: str
 ) -> Iterator[Chunk]:

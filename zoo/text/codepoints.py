@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 # Enough to hide the cost of a call, and small enough to stay in the processor's cache.
-BATCH_CHARACTERS = 16_000
+BATCH_CHARACTERS = 24_000
 # Each row also has a fixed cost, whatever its length.
 ROW_OVERHEAD = 16
 

@@ -136,6 +136,22 @@ def test_label_and_text_with_no_header(tmp_path, line):
     assert [(row["category"][0], row["title"]) for row in rows] == pairs
 
 
+def test_label_and_text_as_a_spreadsheet_saves_them(tmp_path):
+    rows = read(saved(tmp_path, 'Export\t\t\n\t\t\n"他说""好"""\t"x"\t\n股市上涨\tx\t\n没有类别\t\t\n', "t.txt"))
+    assert [(row["title"], row["category"]) for row in rows] == [
+        ('他说"好"', ["x"]),
+        ("股市上涨", ["x"]),
+        ("没有类别", []),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "labels"), [('["a", "b"]', ["a", "b"]), ("['a', 'b']", ["a", "b"]), ("[1, 2]", [1, 2]), ("[3D]", ["[3D]"])]
+)
+def test_lists_of_labels_in_a_cell(cell, labels):
+    assert read([{"title": "x", "label": cell}])[0]["category"] == labels
+
+
 def test_a_text_file_of_headlines(tmp_path):
     rows = read(saved(tmp_path, "股市上涨, 成交放大\n\n[快讯] 主队夺冠\n", "t.txt"), UNLABELLED)
     assert [(row["id"], row["title"]) for row in rows] == [(1, "股市上涨, 成交放大"), (2, "[快讯] 主队夺冠")]

@@ -26,6 +26,7 @@ from newszoo.train.split import hold_out, reprint_groups
 log = logging.getLogger(__name__)
 TEXTS = "texts.arrow"
 RARE_BELOW = 5
+SPACED_STRETCH = 4
 SKIPS = {
     "empty": "with no text",
     "unlabelled": "with no category",
@@ -43,6 +44,8 @@ class Corpus(BaseModel):
     train: list[int]
     dev: list[int]
     summary: dict[str, Any]
+    # The settings that the data decide.
+    settings: dict[str, Any]
 
 
 def pages(texts: Dataset, size: int = 1_000) -> Iterator[tuple[np.ndarray, dict[str, list[str]]]]:
@@ -88,7 +91,9 @@ class CorpusReader:
         }
         log.info("%d training rows, %d dev rows (%s), %d categories", *[summary[k] for k in list(summary)[:4]])
         train, dev = np.flatnonzero(~is_dev).tolist(), np.flatnonzero(is_dev).tolist()
-        return Corpus(labels=labels, targets=targets, train=train, dev=dev, summary=summary)
+        several = bool(self.config.multi_label) or any(len(row) > 1 for row in targets)
+        settings = {"head": self.config.head, "tail": self.config.tail, "multi_label": several}
+        return Corpus(labels=labels, targets=targets, train=train, dev=dev, summary=summary, settings=settings)
 
     def _chunks(self) -> Iterator[dict[str, list[str]]]:
         yield from self._read_part(self.job.data, is_dev=False)
@@ -108,6 +113,8 @@ class CorpusReader:
 
     def _read_part(self, data: Data, is_dev: bool) -> Iterator[dict[str, list[str]]]:
         for chunk in read_table(data, self.job.schema):
+            if not self.targets:
+                self._fit_window(chunk.columns["title"] + chunk.columns["body"])
             kept: dict[str, list[str]] = {"title": [], "body": []}
             clipped = (clip(chunk.columns[name], self.config.head, self.config.tail) for name in kept)
             for at, (title, body) in enumerate(zip(*clipped, strict=True)):
@@ -131,6 +138,14 @@ class CorpusReader:
                     column.append(text.decode())
             self.labels.refuse_too_many(chunk.source)
             yield kept
+
+    def _fit_window(self, texts: list[str]) -> None:
+        """A script with spaces takes more characters to say as much, so more are read unless the user chose."""
+        sample = "".join(text[:200] for text in texts)
+        stretch = SPACED_STRETCH if sample.count(" ") > 0.08 * len(sample) else 1
+        given = self.job.config
+        window = {name: getattr(given, name) * stretch for name in {"head", "tail"} - given.model_fields_set}
+        self.config = self.config.model_copy(update=window)
 
     def _reason_to_skip(self, key: bytes, labels: list[int], is_dev: bool) -> str | None:
         earlier = self._seen.get(key, ())

@@ -80,7 +80,11 @@ def _choose(
     weights = (np.log((1 + articles) / (1 + frequency)) + 1) * (contrast.clip(0) + 0.01) ** CONTRAST_POWER
 
     width = min(config.ngram_width, categories.max() + 1)
-    best = np.argsort(-(frequency + 0.5 * in_text), kind="stable")[: min(config.max_terms, TABLE_NUMBERS // width)]
+    most = min(config.max_terms, TABLE_NUMBERS // width)
+    # Terms seen once help a small corpus. A large one has too many, and an arbitrary few would only slow it.
+    if len(frequency) > 1.25 * most:
+        most = max(most // 4, min(most, np.count_nonzero(frequency > 1)))
+    best = np.argsort(-(frequency + 0.5 * in_text), kind="stable")[:most]
     bits = min(HASH_BITS, max(16, (len(best) * BUCKETS_A_TERM).bit_length()))
     # Of two terms in one bucket the commoner stays. Bucket 0 is padding.
     buckets, firsts = np.unique(distinct[best] & ((1 << bits) - 1), return_index=True)

@@ -37,7 +37,7 @@ class EsimStage(Stage):
     warmup = 0.05
 
     def __init__(self, bag: EsimBag, config: ClassifyConfig, first: NgramStage, train: np.ndarray) -> None:
-        super().__init__(bag, config, train, epochs=8, batch_size=32)
+        super().__init__(bag, config, train, epochs=6, batch_size=32)
         self.bag, self.config, self.examples, self.first = bag, config, first.examples, first
         random = np.random.default_rng([config.seed, 2])
         self.dev = np.sort(random.permutation(first.dev)[:DEV_ROWS])

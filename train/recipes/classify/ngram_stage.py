@@ -26,7 +26,7 @@ class NgramStage(Stage):
     name = "ngram"
 
     def __init__(self, twin: NgramTwin, config: ClassifyConfig, examples: Examples, train: np.ndarray, dev: np.ndarray):
-        super().__init__(twin, config, train, epochs=10, batch_size=32 if len(train) < 20_000 else 64)
+        super().__init__(twin, config, train, epochs=12, batch_size=32 if len(train) < 20_000 else 64)
         self.twin, self.config, self.examples, self.dev = twin, config, examples, dev
         draws = bagging.reweighted(examples.targets.shape[0], config.members, np.random.default_rng([config.seed, 1]))
         self.weights = draws * examples.weights(train, config.balance)

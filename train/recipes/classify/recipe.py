@@ -69,7 +69,8 @@ class ClassifyRecipe(Recipe):
         return reader.digest.hexdigest()
 
     def prepare(self, folder: Path) -> None:
-        corpus, config, texts = self.corpus, self.config, open_stored(folder / TEXTS)
+        corpus, texts = self.corpus, open_stored(folder / TEXTS)
+        config = self.config.model_copy(update=corpus.settings)
         training = texts.select(corpus.train)
         targets = [corpus.targets[row] for row in corpus.train]
         whole = (text for _, page in pages(training) for text in joined(page))
@@ -99,8 +100,7 @@ class ClassifyRecipe(Recipe):
     def stages(self, folder: Path, accelerator: Accelerator) -> Iterator[Stage]:
         self.folder, self.corpus = folder, Corpus.model_validate_json((folder / CORPUS).read_bytes())
         corpus, numbers = self.corpus, np.arange(len(self.corpus.labels))
-        several = self.config.multi_label or any(len(row) > 1 for row in corpus.targets)
-        self.config = config = self.config.model_copy(update={"multi_label": several})
+        self.config = config = self.config.model_copy(update=corpus.settings)
         targets = label_matrix(corpus.targets + numbers[:, None].tolist(), len(numbers))
         examples, categories = (
             Examples(folder / ARTICLES, targets),

@@ -22,7 +22,9 @@ class Config(BaseModel):
     seed: int = Field(0, ge=0, lt=2**32, description="Fixes every random choice.")
     epochs: int | None = Field(None, ge=1, description="Most epochs of each stage.")
     batch_size: int | None = Field(None, ge=1, description="Rows a step, over all processes.")
-    patience: int = Field(4, ge=1, description="Stop after this many epochs in a row over 1% above the lowest dev loss.")
+    patience: int = Field(
+        4, ge=1, description="Stop after this many epochs in a row over 1% above the lowest dev loss."
+    )
     dev_share: float = Field(0.1, gt=0, le=0.5, description="Share of rows held out when no dev set is given.")
     mixed_precision: bool = Field(True, description="Compute in 16 bits where the hardware does so natively.")
     save_seconds: float = Field(60, ge=0, description="Save for `--resume` this often, and after each epoch.")

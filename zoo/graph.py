@@ -125,6 +125,12 @@ def lookup(table: Value, indices: Value) -> Value:
     return op.Reshape(flat, op.Shape(indices, dtype=np.int64), allowzero=1)
 
 
+def gather_in_slots(slots: Value, values: Value, reduction: str) -> Value:
+    """Reduce each row's values by slot. The result is no wider than it must be: one column for empty texts."""
+    width = op.ReduceMax(op.Reshape(slots, [-1]), [0]).to(np.int64) + 1
+    return op.ScatterElements(full(0, values.dtype, slots.size(0), width), slots, values, axis=1, reduction=reduction)
+
+
 def top(values: Value, k: int | Value) -> Value:
     """The columns of each row's k largest values, best first."""
     return Value(op.TopK(values, [k] if isinstance(k, int) else k, outputs=2).node, np.dtype(np.int64), 1)

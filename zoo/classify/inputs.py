@@ -8,7 +8,7 @@ import numpy as np
 
 from newszoo.classify.config import ESIM_TOKENS, FEATURES, SEGMENTS, ClassifyConfig, Feature
 from newszoo.classify.vocabulary import Lookups
-from newszoo.graph import Value, argument, constant, full, join, op, top
+from newszoo.graph import Value, argument, constant, full, gather_in_slots, join, op, top
 from newszoo.text.tokens import Pattern, Span, ngrams, tokenize
 
 WORD_PATTERNS: list[Pattern] = [(3,), (5, 59)]
@@ -17,7 +17,6 @@ PATTERNS: Mapping[Feature, list[Pattern]] = {
     "first_sentence": [(19,), (23, 79), (29, 83, 89)],
     "last_sentence": [(31,), (37, 97)],
 }
-# The length of each feature's vector in the bag of n-grams.
 EMPHASIS = {"whole_text": 1.0, "headline": 0.55, "first_sentence": 0.5, "last_sentence": 0.4, "topic": 0.2}
 
 REPEAT_SLOTS = 1 << 14
@@ -36,22 +35,23 @@ class Article:
         self.title = tokenize(title, folds, config.head, config.tail)
         self.body = tokenize(body, folds, config.head, config.tail)
         spans: dict[Feature, Span] = {
-            "headline": self.title.opening(64),
+            "headline": self.title.opening(ESIM_TOKENS["headline"]),
             "first_sentence": self.body.first_sentence(12, 80),
             "last_sentence": self.body.last_sentence(8, 60),
         }
         self.spans = {name: span for name, span in spans.items() if name in config.features}
         self.title_grams = join(ngrams(self.title.hashes, WORD_PATTERNS))
         self.body_grams = join(ngrams(self.body.hashes, WORD_PATTERNS))
-        self.span_grams = {
-            name: join(ngrams(_opened(span) if name == "headline" else span.hashes, PATTERNS[name]))
-            for name, span in self.spans.items()
+        # A headline is short, and its spacing, digits and word endings tell its desk: it is read by character.
+        units = {
+            name: self.title.characters(80) if name == "headline" else span.hashes for name, span in self.spans.items()
         }
+        self.span_grams = {name: join(ngrams(hashes, PATTERNS[name])) for name, hashes in units.items()}
 
-
-def _opened(span: Span) -> Value:
-    """A mark before the first token, as a headline's first word often names its desk."""
-    return join([span.hashes.columns(stop=1).at_most(1) * 7_654_321, span.hashes])
+    def emphasis(self, name: Feature) -> Value:
+        """The length of a feature's vector in the bag of n-grams. With no body, the headline's is 1."""
+        usual = constant(EMPHASIS[name], np.float32)
+        return usual.at_least(self.body.count.equals(0).to(np.float32)) if name == "headline" else usual
 
 
 @dataclass
@@ -81,12 +81,12 @@ class Features:
         scores = (self._body_weights * self._root_repeats).to(np.int32).at_most(2**31 // span - 1)
         # Score and row share one number: a term's repeats then meet in one slot, and ties fall the same way.
         keys = scores * rows.at_most(1) * span + rows
-        best = _gather_in_slots(rows.masked(TOPIC_SLOTS - 1), keys, "max")
+        best = gather_in_slots(rows.masked(TOPIC_SLOTS - 1), keys, "max")
         count = best.size(1).at_most(self.config.topic_terms)
         return best.pick(top(best, count)).masked(span - 1)
 
     def bag(self, switches: Mapping[Feature, Value] | None = None) -> tuple[Value, Value]:
-        """Rows and values [batch, n-grams]. Summed by row, a feature is √tf × weight, scaled to EMPHASIS."""
+        """Rows and values [batch, n-grams]. Summed by row, a feature is √tf × weight, scaled to its emphasis."""
         rows, values = [], []
         for name in (name for name in FEATURES if name in self.config.features):
             if name == "whole_text":
@@ -99,7 +99,7 @@ class Features:
             weights = [each for _, each in found]
             parts = [weights[0], weights[1] / self._root_repeats] if name == "whole_text" else weights
             length = op.Sqrt(op.Sum(*(op.ReduceSum(each * each, [1]) for each in weights)))
-            scale = constant(EMPHASIS[name], np.float32) / length.at_least(1)
+            scale = self.article.emphasis(name) / length.at_least(1)
             values += [part * (scale * switches[name] if switches else scale) for part in parts]
         return join(rows), join(values)
 
@@ -133,16 +133,10 @@ class Features:
         return [array.columns(stop=ESIM_TOKENS[name]) for array in arrays]
 
 
-def _gather_in_slots(slots: Value, values: Value, reduction: str) -> Value:
-    """Reduce each row's values by slot. The result is no wider than it must be: one column for empty texts."""
-    width = op.ReduceMax(op.Reshape(slots, [-1]), [0]).to(np.int64) + 1
-    return op.ScatterElements(full(0, values.dtype, slots.size(0), width), slots, values, axis=1, reduction=reduction)
-
-
 def _root_repeats(rows: Value) -> Value:
     """The square root of how often each term occurs in its text. Two terms in one slot count together."""
     slots = rows.masked(REPEAT_SLOTS - 1)
-    return op.Sqrt(_gather_in_slots(slots, rows.at_most(1).to(np.int16), "add").pick(slots).to(np.float32).at_least(1))
+    return op.Sqrt(gather_in_slots(slots, rows.at_most(1).to(np.int16), "add").pick(slots).to(np.float32).at_least(1))
 
 
 def _close_up(pieces: list[list[Value]]) -> Sequence:
@@ -151,7 +145,7 @@ def _close_up(pieces: list[list[Value]]) -> Sequence:
     used = segments.at_most(1)
     positions = op.CumSum(used, 1)
     unigrams, bigrams, segments, places = (
-        _gather_in_slots(positions, array * used, "add") for array in (unigrams, bigrams, segments, places)
+        gather_in_slots(positions, array * used, "add") for array in (unigrams, bigrams, segments, places)
     )
     start = full(SEGMENTS.index("start"), np.int32, segments.size(0), [1])
     terms = join([op.Unsqueeze(unigrams, [2]), op.Unsqueeze(bigrams, [2])], axis=2)

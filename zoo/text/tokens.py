@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from newszoo.graph import Value, arange, full, join, lookup, op
+from newszoo.graph import Value, arange, full, gather_in_slots, join, lookup, op
 from newszoo.text.folding import CODE_POINTS, FIRST_LETTER, FIRST_SYMBOL, HASH_BITS, SPACE, STOPS
 
 HASH_MASK = (1 << HASH_BITS) - 1
 # Stands in for the letter before a token's first, and spreads the few small codes over the range of hashes.
 SCATTER = 2_654_435
+# Arbitrary hashes for the start of a text and for white space.
+START, GAP = 7_654_321, 3_141_593
 
 # An n-gram's hash is the sum of its tokens' hashes times these odd factors; a 0 skips a token. Two patterns
 # with different first factors hash apart. To stay within int32, a pattern adds up to less than 256.
@@ -28,6 +30,18 @@ class Tokens:
     # [batch, characters]: how many tokens have begun up to each character, and the same at sentence ends only.
     begun: Value
     breaks: Value
+    # [batch, characters]: the folded characters, 0 for white space and padding.
+    visible: Value
+
+    def characters(self, longest: int) -> Value:
+        """Hashes of a start mark and the first characters, with each inner run of white space as one."""
+        visible = self.visible.columns(stop=longest)
+        shown = visible.at_most(1)
+        next_shown = shown.padded(right=1).columns(1)
+        gap = (next_shown - shown).at_least(0) * self.begun.columns(stop=longest).at_most(1)
+        places = op.CumSum(shown + gap, 1)
+        hashes = gather_in_slots(places, visible.masked(HASH_MASK) + gap * GAP, "add")
+        return join([places.columns(-1).at_most(1) * START, hashes.columns(1)])
 
     def first_sentence(self, shortest: int, longest: int) -> "Span":
         """Up to the first sentence end that leaves `shortest` tokens, which passes over "Mr." and bylines."""
@@ -86,7 +100,7 @@ def tokenize(text: Value, folds: Value, head: int, tail: int) -> Tokens:
     hashes = op.ScatterElements(empty, (begun - 1).at_least(0), shares, axis=1, reduction="add")
 
     stop = (codes < FIRST_SYMBOL) & ~(codes.equals(SPACE) | in_word)
-    return Tokens(hashes.masked(HASH_MASK).to(np.int32), count, begun, begun * stop.to(np.int32))
+    return Tokens(hashes.masked(HASH_MASK).to(np.int32), count, begun, begun * stop.to(np.int32), visible)
 
 
 def ngrams(hashes: Value, patterns: list[Pattern]) -> list[Value]:

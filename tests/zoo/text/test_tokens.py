@@ -19,6 +19,7 @@ def tokens():
     read = tokenize(text, constant(fold_table()), HEAD, TAIL)
     parts = {
         "all": read.hashes,
+        "characters": read.characters(12),
         "first": read.first_sentence(3, 10).hashes,
         "last": read.last_sentence(3, 10).hashes,
     }
@@ -46,6 +47,12 @@ def tokens():
 def test_folding(tokens, one, other):
     first, second = tokens(one, other)
     assert first == second != []
+
+
+def test_characters_keep_inner_spaces_only(tokens):
+    plain, spaced, joined, empty = tokens("ab 新闻", " ＡB \n新聞  ", "ab新闻", "  ", part="characters")
+    assert (len(plain), len(joined), empty) == (6, 5, [])
+    assert plain == spaced
 
 
 def test_letter_order_matters(tokens):

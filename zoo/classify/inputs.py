@@ -14,7 +14,7 @@ from newszoo.text.tokens import Pattern, Span, ngrams, tokenize
 WORD_PATTERNS: list[Pattern] = [(3,), (5, 59)]
 PATTERNS: Mapping[Feature, list[Pattern]] = {
     "headline": [(7,), (11, 61), (13, 0, 67), (17, 71, 73)],
-    "first_sentence": [(19,), (23, 79), (29, 83, 89)],
+    "first_sentence": [(19,), (23, 79)],
     "last_sentence": [(31,), (37, 97)],
 }
 EMPHASIS = {"whole_text": 1.0, "headline": 0.55, "first_sentence": 0.5, "last_sentence": 0.4, "topic": 0.2}

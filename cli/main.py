@@ -25,10 +25,7 @@ class _Messages(logging.Handler):
     """Looks up standard error each time, as a progress bar swaps it in order to print above itself."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(
-            f"{'warning: ' if record.levelno >= logging.WARNING else ''}{record.getMessage()}",
-            file=sys.stderr,
-        )
+        print(f"{'warning: ' if record.levelno >= logging.WARNING else ''}{record.getMessage()}", file=sys.stderr)
 
 
 def main() -> None:

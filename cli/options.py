@@ -10,8 +10,7 @@ Model = Annotated[str, typer.Argument(metavar="MODEL", help="A checkpoint folder
 Columns = Annotated[list[str] | None, typer.Option("--column", metavar="ROLE=NAME", help="The column for a role.")]
 Ignore = Annotated[list[str] | None, typer.Option("--ignore", metavar="NAME", help="A column to leave out.")]
 MinPrecision = Annotated[
-    float | None,
-    typer.Option(metavar="P", help="Abstain where needed for this share of answers to be right."),
+    float | None, typer.Option(metavar="P", help="Abstain where needed for this share of answers to be right.")
 ]
 
 

@@ -28,7 +28,4 @@ def terms(
 
     refuse_overwriting(out, file)
     words: dict[str, Any] = {"segmenter": segmenter, "dictionary": dictionary, "label_separator": label_separator}
-    emit(
-        find_terms(file, top=top, by=by, stop_words=stop_words, **words, **table_options(columns, ignore)),
-        out,
-    )
+    emit(find_terms(file, top=top, by=by, stop_words=stop_words, **words, **table_options(columns, ignore)), out)

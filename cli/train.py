@@ -30,13 +30,5 @@ def train(
     given = (read_settings(config) if config else {}) | pairs(settings, "--set") | chosen(preset=preset, seed=seed)
     options = table_options(columns, ignore)
     fit(
-        task,
-        data,
-        out=out,
-        dev=dev,
-        categories=categories,
-        config=given,
-        resume=resume,
-        overwrite=overwrite,
-        **options,
+        task, data, out=out, dev=dev, categories=categories, config=given, resume=resume, overwrite=overwrite, **options
     )

@@ -11,12 +11,18 @@ from newszoo.registry import Task
 os.environ["HF_HUB_OFFLINE"] = "1"
 
 
+def pytest_configure(config):
+    # The other tests compare exact results, which only a CPU gives.
+    if config.option.markexpr != "gpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu"):
         import torch
 
         if not torch.cuda.is_available():
-            pytest.skip("no CUDA device")
+            pytest.skip("needs a CUDA device, and pytest -m gpu")
 
 
 @pytest.fixture(scope="session")
@@ -57,17 +63,7 @@ def fit(tmp_path):
 @pytest.fixture(scope="session")
 def without_training(tmp_path_factory):
     """An environment in which the `train` extra's packages cannot be found."""
-    hidden = [
-        "torch",
-        "accelerate",
-        "datasets",
-        "onnx",
-        "onnxscript",
-        "opencc",
-        "safetensors",
-        "pyarrow",
-        "yaml",
-    ]
+    hidden = ["torch", "accelerate", "datasets", "onnx", "onnxscript", "opencc", "safetensors", "pyarrow", "yaml"]
     site = tmp_path_factory.mktemp("site")
     (site / "sitecustomize.py").write_text(f"import sys\nsys.modules.update(dict.fromkeys({hidden}))\n")
     return {**os.environ, "PYTHONPATH": str(site)}

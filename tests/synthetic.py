@@ -2,7 +2,9 @@
 
 import csv
 import json
+import os
 import random
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -60,3 +62,18 @@ def records(result):
 
 def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def run_in_two_processes(*arguments):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launcher = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    env = {
+        **os.environ,
+        "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+        "PYTHONPATH": str(ROOT / "tests"),
+    }
+    result = subprocess.run(
+        [sys.executable, *launcher, *arguments], env=env, capture_output=True, text=True, timeout=300
+    )
+    assert result.returncode == 0, result.stderr

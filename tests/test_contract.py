@@ -28,9 +28,7 @@ CASES = {"classify": Case(articles, SMALL, {"id", "category", "score", "ranking"
 
 
 @pytest.fixture(
-    scope="module",
-    params=[(task, preset) for task in TASKS for preset in Task(task).config.presets],
-    ids="-".join,
+    scope="module", params=[(task, preset) for task in TASKS for preset in Task(task).config.presets], ids="-".join
 )
 def subject(request, tmp_path_factory):
     task, preset = request.param

@@ -25,10 +25,7 @@ def model_card(manifest: Manifest, description: str) -> str:
             _table(("", "this model", baseline.get("name", "baseline")), rows),
         ]
     if manifest.labels:
-        sections += [
-            "## Labels",
-            _table(("name", "explanation"), ((x.name, x.explanation) for x in manifest.labels)),
-        ]
+        sections += ["## Labels", _table(("name", "explanation"), ((x.name, x.explanation) for x in manifest.labels))]
     sections += ["## Settings", _table(("", "value"), manifest.config.items())]
     return "\n\n".join(sections) + "\n"
 

@@ -29,6 +29,8 @@ class Destination:
         """Refuse to write over anything but a checkpoint, and over that unless `may_exist`."""
         if self.checkpoint.exists() and not self.checkpoint.is_dir():
             raise InputError(f"{self.checkpoint} is a file. Give --out a new or empty folder.")
+        if os.path.ismount(self.checkpoint):
+            raise InputError(f"{self.checkpoint} is a mount point, which cannot be swapped. Give --out a folder in it.")
         if names := _names(self.checkpoint):
             if others := sorted(names - self._own_files()):
                 raise InputError(

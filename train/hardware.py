@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cache
 
 import numpy as np
 import torch
 from accelerate import Accelerator
-from accelerate.utils import gather_object
+from accelerate.utils import InitProcessGroupKwargs, gather_object
 
 from newszoo.runtime import in_parallel
 
@@ -16,10 +17,12 @@ _ALL_THREADS = torch.get_num_threads()
 
 def start_accelerator(mixed_precision: bool) -> Accelerator:
     """CUDA where there is one, else the CPU. A launcher's environment sets the number of processes."""
+    # The other processes wait while the first prepares the data, which can outlast the usual timeout.
+    patient = [InitProcessGroupKwargs(timeout=timedelta(hours=12))]
     if not torch.cuda.is_available():
-        return Accelerator(cpu=True)
+        return Accelerator(cpu=True, kwargs_handlers=patient)
     half = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    return Accelerator(mixed_precision=half if mixed_precision else "no")
+    return Accelerator(mixed_precision=half if mixed_precision else "no", kwargs_handlers=patient)
 
 
 @cache

@@ -44,9 +44,9 @@ class Loop:
     def __init__(self, stage: Stage, config: Config, accelerator: Accelerator, folder: Path) -> None:
         self.stage, self.config, self.accelerator = stage, config, accelerator
         self.folder, self.progress = folder, Progress()
+        self.network = stage.network.to(accelerator.device)
         self.optimizers = stage.optimizers(accelerator.device)
         self.rates = [[group["lr"] for group in each.param_groups] for each in self.optimizers]
-        self.network = stage.network.to(accelerator.device)
         if stage.agreement == "gradients":
             self.network = accelerator.prepare_model(self.network)
         self.optimizers = [accelerator.prepare_optimizer(each) for each in self.optimizers]

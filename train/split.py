@@ -33,11 +33,7 @@ def reprint_groups(articles: Iterable[tuple[str, str]]) -> np.ndarray:
 
 
 def hold_out(
-    strata: Sequence[int],
-    groups: np.ndarray,
-    times: np.ndarray | None,
-    share: float,
-    random: np.random.Generator,
+    strata: Sequence[int], groups: np.ndarray, times: np.ndarray | None, share: float, random: np.random.Generator
 ) -> np.ndarray:
     """Whether each row is a dev row. Every stratum keeps at least half of its rows for training.
 

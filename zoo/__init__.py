@@ -12,9 +12,10 @@ if TYPE_CHECKING:
 
 __all__ = ["InputError", "load"]
 
-# Both libraries report usage unless told otherwise before their first import.
+# These libraries report usage unless told otherwise before their first import.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_UPDATE_DOWNLOAD_COUNTS", "0")
 
 
 def load(model: str | os.PathLike[str]) -> "Predictor":

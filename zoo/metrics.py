@@ -32,11 +32,7 @@ def reliability(scores: np.ndarray, right: np.ndarray) -> list[dict[str, float]]
     """For each tenth of the score range that has answers: their number, mean score and share right."""
     bins = np.minimum((scores * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     return [
-        {
-            "rows": int(inside.sum()),
-            "score": float(scores[inside].mean()),
-            "right": float(right[inside].mean()),
-        }
+        {"rows": int(inside.sum()), "score": float(scores[inside].mean()), "right": float(right[inside].mean())}
         for inside in (bins == number for number in np.unique(bins))
     ]
 

@@ -58,12 +58,7 @@ class Predictor(ABC):
         return list(self.stream(records, **options))
 
     def stream(
-        self,
-        data: Data,
-        *,
-        columns: Mapping[str, str] | None = None,
-        ignore: Iterable[str] = (),
-        **options: Any,
+        self, data: Data, *, columns: Mapping[str, str] | None = None, ignore: Iterable[str] = (), **options: Any
     ) -> Iterator[Record]:
         """Predictions as they are made, in memory that does not grow with the table."""
         chosen = self.choose(options)

@@ -9,6 +9,9 @@ from typing import TypeVar
 
 import onnxruntime
 
+# For a program that imported ONNX Runtime before newszoo could set the environment.
+onnxruntime.disable_telemetry_events()
+
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 

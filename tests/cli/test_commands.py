@@ -17,10 +17,7 @@ def test_text_standard_input_and_out(fast, folder, tmp_path):
     assert records(run("predict", folder, "--text", "足球联赛", "--top", 2)) == fast.predict(["足球联赛"], top=2)
     assert records(run("predict", folder, "-", input="标题\n银行利率\n")) == fast.predict(["银行利率"])
     result = run("predict", folder, "--text", "足球联赛", "--out", tmp_path / "new" / "out.json")
-    assert (result.stdout, json.loads((tmp_path / "new" / "out.json").read_bytes())) == (
-        "",
-        fast.predict(["足球联赛"]),
-    )
+    assert (result.stdout, json.loads((tmp_path / "new" / "out.json").read_bytes())) == ("", fast.predict(["足球联赛"]))
 
 
 def test_the_base_install_evaluates_explains_exports_and_finds_terms(fast, folder, tmp_path, without_training):

@@ -35,14 +35,7 @@ def test_other_apps_get_the_commands_answers(model, tmp_path, script):
 
 def test_the_training_script_learns_the_sample(tmp_path):
     data = EXAMPLES / "data"
-    command = [
-        sys.executable,
-        EXAMPLES / "train_gpu.py",
-        data / "news.csv",
-        tmp_path / "model",
-        "--epochs",
-        "1",
-    ]
+    command = [sys.executable, EXAMPLES / "train_gpu.py", data / "news.csv", tmp_path / "model", "--epochs", "1"]
     subprocess.run([*command, "--categories", data / "categories.csv"], check=True)
     answers = [record["category"] for record in newszoo.load(tmp_path / "model").predict(data / "headlines.csv")]
     expected = [name for name in ("财经", "体育", "科技", "文娱", "健康", "教育") for _ in range(2)]

@@ -29,12 +29,7 @@ def test_faults_in_the_data_are_counted_and_told(fit, caplog):
     assert len(counts) == 6
     assert model.labels == ["Sci/Tech 🚀", "体育", "罕见", "财经"]
     assert (model.manifest.data["train_rows"], model.manifest.data["dev_rows"]) == (63, 9)
-    for message in (
-        "no text (first: the records, number 61)",
-        "also training rows",
-        "only in case",
-        "each: '罕见'",
-    ):
+    for message in ("no text (first: the records, number 61)", "also training rows", "only in case", "each: '罕见'"):
         assert message in caplog.text
 
 
@@ -167,11 +162,7 @@ def test_several_labels_a_row(fit, preset):
     both, one, empty = model.predict(
         ["今天足球消息联赛表示冠军 本周银行有关利率方面基金", "今天足球消息联赛表示冠军", ""]
     )
-    assert (sorted(both["categories"]), one["categories"], empty["categories"]) == (
-        ["体育", "财经"],
-        ["体育"],
-        [],
-    )
+    assert (sorted(both["categories"]), one["categories"], empty["categories"]) == (["体育", "财经"], ["体育"], [])
     assert "thresholds" in model.session.get_modelmeta().custom_metadata_map
 
 

@@ -2,14 +2,13 @@
 
 import json
 import os
-import socket
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from synthetic import run_in_two_processes
 
 from newszoo import InputError
 from newszoo.config import Config
@@ -79,24 +78,11 @@ def test_divergence_is_an_error_and_not_a_model(tmp_path):
 
 
 def test_each_way_for_processes_to_agree(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    launcher = [
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node=2",
-        "--master-addr=127.0.0.1",
-        f"--master-port={port}",
-    ]
-    env = {
-        **os.environ,
-        "CUDA_VISIBLE_DEVICES": "",
-        "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
-    }
-    subprocess.run([sys.executable, *launcher, __file__, tmp_path], env=env, check=True, timeout=200)
+    run_in_two_processes(__file__, tmp_path)
     first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in (0, 1))
     alone = Line(rate=0.001)
     train(alone, tmp_path / "alone")
+    train(alone, tmp_path / "again")
     assert first == second
     assert first["gradients"] == pytest.approx(alone.slopes, abs=1e-4)
     assert first["single"] == pytest.approx(alone.slopes, abs=1e-4)
@@ -107,5 +93,7 @@ if __name__ == "__main__":
     stages = {agreement: Line(rate=0.001, agreement=agreement) for agreement in ("gradients", "weights", "single")}
     for agreement, stage in stages.items():
         train(stage, Path(sys.argv[1], agreement))
+        # A network can go through the loop again, as a later stage.
+        train(stage, Path(sys.argv[1], f"{agreement}-again"))
     slopes = {agreement: stage.slopes for agreement, stage in stages.items()}
     Path(sys.argv[1], f"{os.environ['RANK']}.json").write_text(json.dumps(slopes))

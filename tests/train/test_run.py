@@ -1,13 +1,10 @@
 """Runs as processes: killed, resumed, launched in pairs, and kept off other people's files."""
 
-import os
 import shutil
-import socket
 import subprocess
-import sys
 
 import pytest
-from synthetic import NEWSZOO, SMALL, articles, contents, run, write_jsonl
+from synthetic import NEWSZOO, SMALL, articles, contents, run, run_in_two_processes, write_jsonl
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import newszoo
@@ -15,71 +12,39 @@ from newszoo import InputError
 from newszoo.train.destination import Destination
 
 SETTINGS = [f"--set={key}={value}" for key, value in SMALL.items()]
-ON_CPU = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
 
 
 def kill_after(message, *arguments):
-    with subprocess.Popen([NEWSZOO, *map(str, arguments)], stderr=subprocess.PIPE, text=True, env=ON_CPU) as process:
+    with subprocess.Popen([NEWSZOO, *map(str, arguments)], stderr=subprocess.PIPE, text=True) as process:
         assert any(message in line for line in process.stderr)
         process.kill()
 
 
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
     data = write_jsonl(tmp_path / "data.jsonl", articles(200))
-    command = [
-        "train",
-        "classify",
-        data,
-        "--preset=esim",
-        *SETTINGS,
-        "--set=epochs=3",
-        "--set=save_seconds=0",
-        "--out",
-    ]
-    assert run(*command, tmp_path / "whole", env=ON_CPU).returncode == 0
+    command = ["train", "classify", data, "--preset=esim", *SETTINGS, "--set=epochs=3", "--set=save_seconds=0", "--out"]
+    assert run(*command, tmp_path / "whole").returncode == 0
     kill_after("ngram: epoch 2", *command, tmp_path / "killed")
     kill_after("esim: epoch 2", *command, tmp_path / "killed", "--resume")
     assert not (tmp_path / "killed").exists()
 
-    refused = run(*command, tmp_path / "killed", "--resume", "--seed=1", env=ON_CPU)
+    refused = run(*command, tmp_path / "killed", "--resume", "--seed=1")
     assert (refused.returncode, "other seed" in refused.stderr) == (2, True)
-    resumed = run(*command, tmp_path / "killed", "--resume", env=ON_CPU)
+    resumed = run(*command, tmp_path / "killed", "--resume")
     assert "esim: resuming at epoch" in resumed.stderr
     assert "esim: epoch 1," not in resumed.stderr
     assert contents(tmp_path / "killed") == contents(tmp_path / "whole")
     assert not (tmp_path / "killed.run" / "work").exists()
 
 
-def test_two_processes_train_one_model(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    launcher = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node=2",
-        "--master-addr=127.0.0.1",
-        f"--master-port={port}",
-    ]
-    data, dev = (write_jsonl(tmp_path / f"{count}.jsonl", articles(count, count)) for count in (201, 31))
-    command = [
-        "-m",
-        "newszoo",
-        "train",
-        "classify",
-        data,
-        "--dev",
-        dev,
-        "--preset=paper",
-        *SETTINGS,
-        "--out",
-        tmp_path / "model",
-    ]
-    loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    result = subprocess.run([*launcher, *command], env=ON_CPU | loopback, capture_output=True, text=True, timeout=300)
-    assert result.returncode == 0, result.stderr
-    model = newszoo.load(tmp_path / "model")
-    assert (model.manifest.training["processes"], model.manifest.scores["dev"]["rows"]) == (2, 31)
+@pytest.mark.parametrize("preset", ["fast", "paper"])
+def test_two_processes_train_one_model(tmp_path, preset):
+    data = write_jsonl(tmp_path / "data.jsonl", articles(201))
+    command = ["train", "classify", data, "--preset", preset, *SETTINGS, "--out", tmp_path / "pair"]
+    run_in_two_processes("-m", "newszoo", *command)
+    model = newszoo.load(tmp_path / "pair")
+    assert model.manifest.training["processes"] == 2
+    assert model.manifest.scores["dev"]["rows"] == model.manifest.data["dev_rows"]
     assert model.evaluate(articles(60, 2))["accuracy"] > 0.95
 
 
@@ -105,11 +70,7 @@ def test_only_a_checkpoint_is_replaced_and_only_when_asked(fit, copied, tmp_path
     (copied / "notes.txt").write_text("mine")
     shutil.copytree(copied, tmp_path / "other.run")
     before = contents(tmp_path)
-    for out, cause in (
-        ("copy", "'notes.txt'"),
-        ("copy/notes.txt", "is a file"),
-        ("other", "holds other files"),
-    ):
+    for out, cause in (("copy", "'notes.txt'"), ("copy/notes.txt", "is a file"), ("other", "holds other files")):
         with pytest.raises(InputError, match=cause):
             fit(articles(30), out=out, overwrite=True)
     assert contents(tmp_path) == before

@@ -28,9 +28,11 @@ class ClassifyConfig(Config):
     presets: ClassVar = {"fast": {}, "paper": {"topic_terms": 48}, "esim": {"topic_terms": 48}}
 
     features: tuple[Feature, ...] = Field(FEATURES, min_length=1, description="What is read of an article.")
-    head: int = Field(900, ge=100, le=20_000, description="Characters read from the start of a long text.")
-    tail: int = Field(150, ge=100, le=5_000, description="Characters read from its end.")
-    topic_terms: int = Field(12, ge=1, le=128, description="Terms in the topic feature.")
+    head: int = Field(
+        900, ge=100, le=20_000, description="Characters read from the start of a long text; 4× for spaced scripts."
+    )
+    tail: int = Field(150, ge=100, le=5_000, description="Characters read from its end, likewise.")
+    topic_terms: int = Field(12, ge=1, le=128, description="Terms in the topic feature; 48 in `paper` and `esim`.")
     members: int = Field(3, ge=3, le=32, description="Bagged members of each stage.")
     balance: float = Field(0.5, ge=0, le=1, description="0 weighs all rows alike, 1 all categories.")
     merge_labels: bool = Field(True, description="Merge labels that differ only in case or width.")

@@ -36,11 +36,7 @@ class Tally:
         self._baseline_answers: list[list[int]] = []
 
     def add(self, texts: Mapping[str, Sequence[Any]], truth: Sequence[Sequence[int]], scores: np.ndarray) -> None:
-        answers, best, whole = (
-            chosen_categories(scores, self._thresholds),
-            scores.max(axis=1).tolist(),
-            joined(texts),
-        )
+        answers, best, whole = (chosen_categories(scores, self._thresholds), scores.max(axis=1).tolist(), joined(texts))
         ids = texts.get("id", [None] * len(truth))
         mistakes = (
             Mistake(score, own, text.strip()[:EXCERPT_CHARACTERS], labels, chosen[0])

@@ -65,11 +65,7 @@ class Explainer:
         batches = list(codepoints.batches(texts, self._rows_a_batch))
 
         def run(rows: np.ndarray) -> list[np.ndarray]:
-            feed = {
-                **codepoints.feed(texts, rows),
-                "switches": switches[rows],
-                "second": np.full(len(rows), second),
-            }
+            feed = {**codepoints.feed(texts, rows), "switches": switches[rows], "second": np.full(len(rows), second)}
             return self._switched.run(["logits", "uses_esim"], feed)
 
         order = np.argsort(np.concatenate(batches))

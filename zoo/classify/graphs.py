@@ -32,12 +32,7 @@ class EsimSteps:
             self._members.append((weights_of(member.comparison), [constant(t.numpy(force=True)) for t in tables]))
         self._category_mask = constant(mask.numpy())
         pairs = torch.zeros(5, 7, dtype=torch.long)
-        example = (
-            torch.zeros(5, 11, member.terms.embedding_dim),
-            torch.ones(5, 11),
-            categories[pairs],
-            mask[pairs],
-        )
+        example = (torch.zeros(5, 11, member.terms.embedding_dim), torch.ones(5, 11), categories[pairs], mask[pairs])
         self._compare = trace(member.comparison, example, free_axes=[(0, 1)] * 4)
 
     def __call__(self, terms: Value, segments: Value, candidates: Value) -> tuple[Value, Value]:

@@ -64,12 +64,7 @@ class ClassifyNetwork(Network):
         vocabulary = Vocabulary(*(tensors[f"vocabulary_{each.name}"].numpy() for each in fields(Vocabulary)))
         bags = Bags(*(tensors[f"ngram.category_{name}"] for name in Bags._fields)) if config.uses_ngram_scores else None
         network = cls(
-            config,
-            manifest.labels,
-            tensors["folds"].numpy(),
-            vocabulary,
-            bags,
-            tensors.get("esim.categories"),
+            config, manifest.labels, tensors["folds"].numpy(), vocabulary, bags, tensors.get("esim.categories")
         )
         network.load_state_dict(tensors)
         return network.eval()

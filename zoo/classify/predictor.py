@@ -5,6 +5,7 @@ import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -81,21 +82,20 @@ class ClassifyPredictor(Predictor):
         for field, values in self._further_fields(texts, scores, best[:, 0].tolist(), options):
             for record, value in zip(records, values, strict=True):
                 record[field] = value
-        for record, title, body in zip(records, texts["title"], texts["body"], strict=True):
-            if not (title or body):
-                record |= {key: _NO_ANSWER.get(key, []) for key in record if key != "id"}
-            elif options.min_precision and record["review"]:
-                record |= {key: _NO_ANSWER.get(key, []) for key in record.keys() & {"category", "categories"}}
+        if options.min_precision:
+            for record in filter(itemgetter("review"), records):
+                _blank(record, record.keys() & {"category", "categories"})
+        if not all(texts["title"]):
+            for record, title, body in zip(records, *texts.values(), strict=True):
+                if not (title or body):
+                    _blank(record, record.keys() - {"id"})
         return records
 
     def _further_fields(
         self, texts: Texts, scores: np.ndarray, best: list[int], options: ClassifyOptions
     ) -> Iterator[tuple[str, Iterable[Any]]]:
         if self._thresholds is not None:
-            yield (
-                "categories",
-                (self._names[row].tolist() for row in chosen_categories(scores, self._thresholds)),
-            )
+            yield ("categories", (self._names[row].tolist() for row in chosen_categories(scores, self._thresholds)))
         if self._family:
             yield "parents", self._family.above(scores, best)
         if options.min_precision:
@@ -111,8 +111,7 @@ class ClassifyPredictor(Predictor):
         if precision > steps[-1]["precision"] and precision not in self._warned:
             self._warned = {precision}
             log.warning(
-                "Dev supports a precision of %s at most, so every row is marked for review",
-                steps[-1]["precision"],
+                "Dev supports a precision of %s at most, so every row is marked for review", steps[-1]["precision"]
             )
         return next((step["score"] for step in steps if step["precision"] >= precision), math.inf)
 
@@ -152,3 +151,7 @@ class ClassifyPredictor(Predictor):
                 **tally.abstention(self._least_score(options.min_precision)),
             }
         return metrics, partial(report, self.name, self.manifest, tally, metrics)
+
+
+def _blank(record: Record, fields: set[str]) -> None:
+    record |= {field: _NO_ANSWER.get(field, []) for field in fields}

@@ -62,10 +62,7 @@ class TermTable:
     def ranked(self, category: int, most: int, by: Measure = "chi_square") -> Iterator[dict[str, Any]]:
         words, measures = self.measures(category)
         for at in np.argsort(-measures[by], kind="stable")[:most]:
-            yield {
-                "term": self.terms[words[at]],
-                **{name: each[at].item() for name, each in measures.items()},
-            }
+            yield {"term": self.terms[words[at]], **{name: each[at].item() for name, each in measures.items()}}
 
     def stop_words(self, most: int) -> Iterator[dict[str, Any]]:
         """The commonest words that favour no category: nowhere in over twice their overall share of articles."""

@@ -14,8 +14,7 @@ _INLINE = (
 )
 _ATTRIBUTES = r"(?:\s*/?|\s[^<>=]*=[^<>]*)>"
 _HIDDEN = re.compile(
-    r"<!--.*?-->|<(script|style)\b[^<>]*>.*?</\1\s*>|<!doctype[^<>]*>|(?P<open><!--|<s(?:cript|tyle)\b).*",
-    re.I | re.S,
+    r"<!--.*?-->|<(script|style)\b[^<>]*>.*?</\1\s*>|<!doctype[^<>]*>|(?P<open><!--|<s(?:cript|tyle)\b).*", re.I | re.S
 )
 _TAG = re.compile(rf"</?(?:(?P<block>{_BLOCKS})|(?P<cell>t[dh])|{_INLINE}){_ATTRIBUTES}", re.I)
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,31});", re.I)

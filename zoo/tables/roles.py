@@ -22,9 +22,7 @@ class Role:
 ID = Role("id", ("编号", "編號", "article id", "news id", "doc id"), cells.name)
 TITLE = Role("title", ("headline", "标题", "標題", "题目", "新闻标题", "文章标题"), cells.text)
 BODY = Role(
-    "body",
-    ("content", "text", "article", "正文", "内容", "內容", "內文", "文本", "新闻内容", "文章内容"),
-    cells.body,
+    "body", ("content", "text", "article", "正文", "内容", "內容", "內文", "文本", "新闻内容", "文章内容"), cells.body
 )
 CATEGORY = Role(
     "category",
@@ -33,18 +31,7 @@ CATEGORY = Role(
 )
 PUBLISHED = Role(
     "published",
-    (
-        "time",
-        "date",
-        "datetime",
-        "publish time",
-        "published at",
-        "pubdate",
-        "发布时间",
-        "发布日期",
-        "时间",
-        "日期",
-    ),
+    ("time", "date", "datetime", "publish time", "published at", "pubdate", "发布时间", "发布日期", "时间", "日期"),
     cells.text,
 )
 

@@ -17,6 +17,8 @@ def encode(texts: Sequence[str]) -> np.ndarray:
 
 def clip(texts: Sequence[str], head: int, tail: int) -> list[str]:
     """Keep the part of each text that a graph would read: its first `head` and last `tail` characters."""
+    if max(map(len, texts), default=0) <= head + tail:
+        return list(texts)
     return [text if len(text) <= head + tail else text[:head] + text[-tail:] for text in texts]
 
 

@@ -29,7 +29,10 @@ class Segmenter:
 
     def cut(self, text: str) -> list[str]:
         """Words, marks and spaces, which join to the text again."""
-        return list(self._cutter.cut(text)) if HAN.search(text) else _SPACED_WORD.findall(text)
+        if not HAN.search(text):
+            return _SPACED_WORD.findall(text)
+        # Half of a surrogate pair cannot be handed to Rust, and becomes "?".
+        return list(self._cutter.cut(text.encode(errors="replace").decode()))
 
     def terms(self, text: str) -> set[str]:
         """The distinct words and marks, with case and width folded."""

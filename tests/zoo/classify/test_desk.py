@@ -52,7 +52,7 @@ def test_a_precision_that_dev_cannot_support_sends_every_row_to_review(fast, cap
 
 def test_explanations_point_to_the_planted_words(model):
     rows = [
-        {"title": "今天表示银行贷款消息", "body": ""},
+        {"title": "今天表示银行贷款消息\ud83d", "body": ""},
         {"title": "", "body": "The local Rocket said today."},
         {"title": ""},
     ]
@@ -93,11 +93,7 @@ def test_the_report_in_a_browser(fast, tmp_path):
         page, requests = browser.new_page(), []
         page.on("request", lambda request: requests.append(request.url))
         page.goto((tmp_path / "report.html").as_uri())
-        assert (page.title(), len(requests), page.locator("img, script").count()) == (
-            "Evaluation of fast",
-            1,
-            0,
-        )
+        assert (page.title(), len(requests), page.locator("img, script").count()) == ("Evaluation of fast", 1, 0)
         assert page.locator("section:has-text('Likely label errors') td").first.inner_text() == hostile
         assert sum(int(text or 0) for text in page.locator(".grid td").all_inner_texts()) == 61
         for heading in ("Calibration", "Learning curves"):

@@ -123,8 +123,7 @@ def test_any_text_survives_a_csv_file(tmp_path, seed):
         [str(n), f"甲{''.join(rng.choices(pieces, k=rng.randint(0, 12)))}乙", "", "x"] for n in range(rng.randint(1, 9))
     ]
     path = saved(
-        tmp_path,
-        as_csv([HEADER, *rows], delimiter=rng.choice(",;\t|")).encode(rng.choice(["utf-8", "utf-16"])),
+        tmp_path, as_csv([HEADER, *rows], delimiter=rng.choice(",;\t|")).encode(rng.choice(["utf-8", "utf-16"]))
     )
     assert [row["title"] for row in read(path)] == [row[1] for row in rows]
 
@@ -173,13 +172,7 @@ def test_a_folder_for_each_category(tmp_path):
 
 
 def test_ids_and_labels_keep_their_type_and_records_their_own_keys():
-    rows = read(
-        [
-            {"id": 0, "title": "a", "label": 1},
-            {"标题": "b", "类别": ["x", 2]},
-            {"text": "c", "label": '["y"]'},
-        ]
-    )
+    rows = read([{"id": 0, "title": "a", "label": 1}, {"标题": "b", "类别": ["x", 2]}, {"text": "c", "label": '["y"]'}])
     assert [(row["id"], row["title"] + row["body"], row["category"]) for row in rows] == [
         (0, "a", [1]),
         (2, "b", ["x", 2]),
@@ -213,10 +206,7 @@ def test_bodies_are_cleaned(body, clean):
 BAD = {
     "empty.csv": ("", "the file is empty"),
     "header-only.csv": ("title,category\n", "no rows"),
-    "no-category.csv": (
-        "title,desk\na,b\n",
-        r"no category column \(found: 'title', 'desk'\).*--column category=NAME",
-    ),
+    "no-category.csv": ("title,desk\na,b\n", r"no category column \(found: 'title', 'desk'\).*--column category=NAME"),
     "unknown-header.tsv": ("foo\tbar\n" + "a long enough headline\tx\n" * 3, "found: 'foo', 'bar'"),
     "ambiguous.csv": ("text,content,label\na,b,c\n", "'text', 'content' could each be the body"),
     "twice.csv": ("title,Title,label\na,b,c\n", "could each be the title"),

@@ -28,9 +28,7 @@ def _hashes(article: Article) -> dict[str, Value]:
 
 
 def learn_vocabulary(
-    pages: Iterable[tuple[Mapping[str, Sequence[str]], sparse.csr_array]],
-    folds: np.ndarray,
-    config: ClassifyConfig,
+    pages: Iterable[tuple[Mapping[str, Sequence[str]], sparse.csr_array]], folds: np.ndarray, config: ClassifyConfig
 ) -> Vocabulary:
     """Pages are texts with their labels [rows, categories]."""
     encoder = Encoder(folds, config, _hashes)

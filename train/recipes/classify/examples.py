@@ -17,11 +17,7 @@ COLUMNS = {"rows": pa.int32(), "values": pa.float32(), "sequence": pa.int32(), "
 
 
 def store_examples(path: Path, pages: Iterable[Mapping[str, Sequence[str]]], encoder: Encoder) -> None:
-    store(
-        path,
-        {name: pa.list_(kind) for name, kind in COLUMNS.items()},
-        (_encode(page, encoder) for page in pages),
-    )
+    store(path, {name: pa.list_(kind) for name, kind in COLUMNS.items()}, (_encode(page, encoder) for page in pages))
 
 
 def _encode(texts: Mapping[str, Sequence[str]], encoder: Encoder) -> dict[str, pa.ListArray]:
@@ -77,11 +73,7 @@ class Examples:
         starts = np.cumsum([0, *map(len, pieces[:-1])])
         if random and dropout:
             kept = np.flatnonzero(random.integers(256, size=len(terms), dtype=np.uint8) >= 256 * dropout)
-            terms, values, starts = (
-                terms[kept],
-                values[kept] / np.float32(1 - dropout),
-                np.searchsorted(kept, starts),
-            )
+            terms, values, starts = (terms[kept], values[kept] / np.float32(1 - dropout), np.searchsorted(kept, starts))
         return Bags(torch.from_numpy(terms), torch.from_numpy(values), torch.from_numpy(starts.astype(np.int32)))
 
     def strongest(self, rows: np.ndarray, most: int) -> Bags:

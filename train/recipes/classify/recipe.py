@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from accelerate import Accelerator
 from safetensors.numpy import load_file, save_file
 
@@ -22,7 +21,7 @@ from newszoo.text.folding import fold_table
 from newszoo.text.words import Segmenter, read_dictionary
 from newszoo.train.prepared import open_stored
 from newszoo.train.recipe import Job, Recipe, Trained
-from newszoo.train.recipes.classify.calibration import fit_calibration, fit_thresholds, fit_weights
+from newszoo.train.recipes.classify.assessment import Assessment
 from newszoo.train.recipes.classify.corpus import TEXTS, Corpus, CorpusReader, pages
 from newszoo.train.recipes.classify.counting import learn_vocabulary
 from newszoo.train.recipes.classify.esim_stage import EsimStage
@@ -30,21 +29,13 @@ from newszoo.train.recipes.classify.examples import Examples, store_examples
 from newszoo.train.recipes.classify.ngram_stage import CatchUpStage, NgramStage
 from newszoo.train.stage import Stage
 
-CORPUS, TABLES, ARTICLES, CATEGORIES = (
-    "corpus.json",
-    "tables.safetensors",
-    "articles.arrow",
-    "categories.arrow",
-)
+CORPUS, TABLES, ARTICLES, CATEGORIES = ("corpus.json", "tables.safetensors", "articles.arrow", "categories.arrow")
 # The exported graph is held to torch on this many rows, or as many as make this many ESIM pairs.
 VERIFIED_ROWS, VERIFIED_PAIRS = 2_000, 10_000
 # Every step pools every category's text, so between them they keep only this many n-grams.
 CATEGORY_NGRAMS = 2_000
 REFERENCE_INPUTS = [
-    {
-        "title": "央行下调利率，股市午后走高",
-        "body": "多家银行随后调整了贷款利率。分析认为，融资成本将继续下降。",
-    },
+    {"title": "央行下调利率，股市午后走高", "body": "多家银行随后调整了贷款利率。分析认为，融资成本将继续下降。"},
     {"title": "主隊加時絕殺，晉級聯賽決賽", "body": ""},
     {"title": "", "body": "The city opened a new school on Monday. Its 3.5 km bus link is free."},
 ]
@@ -82,19 +73,14 @@ class ClassifyRecipe(Recipe):
 
         # A category's own text is one more article of it, so that an explanation teaches words the rows lack.
         categories, count = category_texts(corpus.labels), len(corpus.labels)
-        labels, own_labels = (
-            label_matrix(targets, count),
-            label_matrix(np.arange(count)[:, None].tolist(), count),
-        )
+        labels, own_labels = (label_matrix(targets, count), label_matrix(np.arange(count)[:, None].tolist(), count))
         labelled = chain(((page, labels[rows]) for rows, page in pages(training)), [(categories, own_labels)])
         vocabulary = learn_vocabulary(labelled, fold_table(), config)
         save_file({"folds": fold_table(), **vars(vocabulary)}, folder / TABLES)
         articles = chain((page for _, page in pages(texts)), [categories])
         store_examples(folder / ARTICLES, articles, feature_encoder(fold_table(), vocabulary, config))
         store_examples(
-            folder / CATEGORIES,
-            [categories],
-            feature_encoder(fold_table(), vocabulary, config, categories=True),
+            folder / CATEGORIES, [categories], feature_encoder(fold_table(), vocabulary, config, categories=True)
         )
 
     def stages(self, folder: Path, accelerator: Accelerator) -> Iterator[Stage]:
@@ -122,56 +108,17 @@ class ClassifyRecipe(Recipe):
             second = EsimStage(network.esim, config, first, train)
             second.start_from_ngrams(network.vocabulary.weights)
             yield second
-        self.scores = self._calibrate(first, second, accelerator) if len(dev) else {}
+        self.scores = self._score(Assessment(network, first, second, accelerator)) if len(dev) else {}
         if not config.uses_ngram_scores:
             network.ngram = None
         elif len(dev) and corpus.summary["dev_split"] != "given":
             yield CatchUpStage(first)
 
-    def _calibrate(self, first: NgramStage, second: EsimStage | None, accelerator: Accelerator) -> dict[str, Any]:
-        """Fit the calibration, the mix and the thresholds on dev, and score the result."""
-        network, several = self.network, bool(self.config.multi_label)
-        dev = first.dev
-        if second and not self.config.uses_ngram_scores:
-            dev = second.dev[:: max(1, len(second.dev) * len(network.labels) // 100_000)]
-            members = second.scores(accelerator, dev, np.tile(np.arange(len(network.labels)), (len(dev), 1)))
-        else:
-            members = first.scores(dev)
-        truth, scores = first.examples.truth(dev), members.mean(axis=1)
-        network.calibration = torch.from_numpy(fit_calibration(scores, truth, several)[0])
-        logits = network.calibrated(torch.from_numpy(scores))
-        extra: dict[str, Any] = {
-            "member_accuracy": np.take_along_axis(truth, members.argmax(axis=2), 1).mean(axis=0).tolist()
-        }
-
-        if second and self.config.uses_ngram_scores:
-            shortlist = network.shortlist(logits)
-            rescored = second.scores(accelerator, dev, shortlist.numpy()).mean(axis=1)
-            listed, wanted = (
-                logits.gather(1, shortlist).numpy(),
-                np.take_along_axis(truth, shortlist.numpy(), 1),
-            )
-            usable = wanted.any(axis=1) | several
-            if usable.any():
-                network.mix = torch.from_numpy(
-                    fit_weights([listed[usable], rescored[usable]], wanted[usable], several)[0]
-                )
-            extra["first_stage_accuracy"] = float(truth[np.arange(len(dev)), scores.argmax(axis=1)].mean())
-            extra["second_stage_share"] = network.unsure(logits).float().mean().item()
-            extra["esim_weight"] = network.mix[1].item()
-            logits = network.mixed(logits, shortlist, torch.from_numpy(rescored))
-
-        probabilities = network.probabilities(logits).numpy()
-        if several:
-            network.thresholds = torch.from_numpy(fit_thresholds(probabilities, truth).astype(np.float32))
-        baseline = BayesScorer(self.folder / BASELINE)
-        tally = Tally(network.labels, network.thresholds.numpy() if several else None, baseline)
-        tally.add(
-            open_stored(self.folder / TEXTS)[dev.tolist()],
-            [self.corpus.targets[row] for row in dev],
-            probabilities,
-        )
-        return {"dev": tally.metrics() | extra, "precision_thresholds": tally.precision_thresholds()}
+    def _score(self, dev: Assessment) -> dict[str, Any]:
+        thresholds = self.network.thresholds.numpy() if self.config.multi_label else None
+        tally, rows = Tally(self.corpus.labels, thresholds, BayesScorer(self.folder / BASELINE)), dev.rows.tolist()
+        tally.add(open_stored(self.folder / TEXTS)[rows], [self.corpus.targets[row] for row in rows], dev.probabilities)
+        return {"dev": tally.metrics() | dev.findings, "precision_thresholds": tally.precision_thresholds()}
 
     def finish(self) -> Trained:
         config, count = self.config, len(self.corpus.labels)

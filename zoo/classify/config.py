@@ -25,14 +25,19 @@ KNEE = -0.5
 
 
 class ClassifyConfig(Config):
-    presets: ClassVar = {"fast": {}, "paper": {"topic_terms": 48}, "esim": {"topic_terms": 48}}
+    presets: ClassVar = {
+        "fast": {},
+        "paper": {"topic_terms": 48},
+        # Beside the n-grams, an ESIM is worth most when it has learnt on its own, and so errs elsewhere.
+        "esim": {"topic_terms": 24, "esim_start": 0, "esim_terms": 30_000, "esim_dropout": 0.4, "embedding_rate": 0.2},
+    }
 
     features: tuple[Feature, ...] = Field(FEATURES, min_length=1, description="What is read of an article.")
     head: int = Field(
         900, ge=100, le=20_000, description="Characters read from the start of a long text; 4× for spaced scripts."
     )
     tail: int = Field(150, ge=100, le=5_000, description="Characters read from its end, likewise.")
-    topic_terms: int = Field(12, ge=1, le=128, description="Terms in the topic feature; 48 in `paper` and `esim`.")
+    topic_terms: int = Field(12, ge=1, le=128, description="Terms in the topic feature.")
     members: int = Field(3, ge=3, le=32, description="Bagged members of each stage.")
     balance: float = Field(0.5, ge=0, le=1, description="0 weighs all rows alike, 1 all categories.")
     merge_labels: bool = Field(True, description="Merge labels that differ only in case or width.")
@@ -53,6 +58,7 @@ class ClassifyConfig(Config):
     esim_hidden: int = Field(32, ge=4, le=1024, description="Hidden units of each LSTM direction.")
     esim_start: float = Field(0.1, ge=0, description="How much of the first stage the ESIM embedding starts with.")
     esim_rate: float = Field(0.003, gt=0, description="Learning rate of the ESIM stage.")
+    embedding_rate: float = Field(0.08, gt=0, description="Learning rate of the ESIM embedding.")
     esim_dropout: float = Field(0.6, ge=0, lt=1, description="Share of terms hidden at each step.")
     negatives: int = Field(3, ge=2, description="Wrong categories paired with an article at each step.")
     shortlist: int = Field(3, ge=2, description="Categories that `esim` passes to its second stage.")

@@ -22,7 +22,6 @@ POOL_BATCHES = 20
 # After each epoch, so many dev rows are scored against so many categories.
 DEV_ROWS, DEV_CANDIDATES = 2_000, 10
 PAIRS_A_BATCH = 256
-EMBEDDING_RATE = 0.08
 # How often a step hides a whole feature, and swaps a sentence for another stretch of the body.
 FEATURE_DROPOUT = 0.1
 SWAPS = {"first_sentence": 0.3, "last_sentence": 0.5}
@@ -80,7 +79,7 @@ class EsimStage(Stage):
         rest = [each for name, each in self.bag.named_parameters() if not name.endswith("terms.weight")]
         return [
             torch.optim.AdamW(rest, self.config.esim_rate, fused=True),
-            torch.optim.Adagrad(tables, EMBEDDING_RATE, initial_accumulator_value=1e-6),
+            torch.optim.Adagrad(tables, self.config.embedding_rate, initial_accumulator_value=1e-6),
         ]
 
     def collate(self, rows: np.ndarray, random: np.random.Generator) -> list[MemberBatch]:

@@ -89,7 +89,7 @@ class Explainer:
         return tried
 
     def _alignment(self, title: str, body: str, category: int) -> list[dict[str, Any]]:
-        """For each word of the category's name and explanation, the article's word that it attends to most."""
+        """The article's words that the category attends to most, each with the word of its own that does so."""
         name, explanation = (self._categories[part][category] for part in ("title", "body"))
         article, titles, bodies = self._read(title, body, category)
         _, names, explanations = self._read(name, explanation, category)
@@ -107,11 +107,11 @@ class Explainer:
         for word, attention in zip(own, article["attention"].tolist(), strict=False):
             for other, weight in zip(theirs, attention, strict=True):
                 if word and other and is_word(word) and is_word(other):
-                    shares[word][other] += weight / tokens[word]
+                    shares[other][word] += weight / tokens[word]
         best = [(word, *max(row.items(), key=lambda pair: pair[1])) for word, row in shares.items()]
         best.sort(key=lambda entry: -entry[2])
         return [
-            {"category": word, "article": other, "weight": round(weight, 3)} for word, other, weight in best[:SHOWN]
+            {"article": word, "category": other, "weight": round(weight, 3)} for word, other, weight in best[:SHOWN]
         ]
 
     def _read(self, title: str, body: str, category: int) -> tuple[dict[str, np.ndarray], list[str], list[str]]:

@@ -126,12 +126,21 @@ def _parquet_records(file: IO[bytes], source: str) -> Iterator[dict[str, Any]]:
         raise InputError(f"{source}: the Parquet file is damaged ({error}). Export it again.") from None
 
 
+def _sheet_rows(sheet: Any) -> list[list[Any]]:
+    """A cell merged down a column, as a category often is, belongs to each of those rows."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
+    return rows
+
+
 def _read_workbook(file: IO[bytes], schema: Schema, source: str) -> Iterator[Chunk]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        book = CalamineWorkbook.from_filelike(file)
+        sheets = {name: _sheet_rows(book.get_sheet_by_name(name, load_merged_cells=True)) for name in book.sheet_names}
     except CalamineError as error:
         raise InputError(f"{source}: not a workbook that can be read ({error}). Save it again as .xlsx.") from None
     headers = {name: find_header(rows[:HEADER_WITHIN], schema)[1] for name, rows in sheets.items() if rows}

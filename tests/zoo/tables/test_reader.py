@@ -92,6 +92,7 @@ def test_a_workbook_with_a_cover_sheet_a_title_and_numbers(tmp_path):
     sheet = book.create_sheet("data")
     for row in (["本周稿件"], [], HEADER, [7, *ROWS[0][1:]], [], *ROWS[1:]):
         sheet.append(row)
+    sheet.merge_cells("D6:D7")
     book.save(tmp_path / "t.xlsx")
     assert read(tmp_path / "t.xlsx") == CLEAN
     book.copy_worksheet(sheet)

@@ -73,15 +73,15 @@ def _choose(
     shares = (np.bincount(categories, counts) / counts.sum())[categories]
     smoothed = (counts + PRIOR_ARTICLES * shares) / (frequency[terms] + PRIOR_ARTICLES)
     absent = PRIOR_ARTICLES / (frequency + PRIOR_ARTICLES)
-    contrast = np.bincount(terms, smoothed * np.log(smoothed / shares))
-    contrast = contrast + (1 - np.bincount(terms, shares)) * absent * np.log(absent)
+    where_present = np.bincount(terms, smoothed * np.log(smoothed / shares))
+    contrast = where_present + (1 - np.bincount(terms, shares)) * absent * np.log(absent)
     weights = (np.log((1 + articles) / (1 + frequency)) + 1) * (contrast.clip(0) + 0.01) ** CONTRAST_POWER
 
     width = min(config.ngram_width, categories.max() + 1)
     most = min(config.max_terms, TABLE_NUMBERS // width)
     # Terms seen once help a small corpus. A large one has too many, and an arbitrary few would only slow it.
     if len(frequency) > 1.25 * most:
-        most = max(most // 4, min(most, np.count_nonzero(frequency > 1)))
+        most = max(most // 4, min(most, int(np.count_nonzero(frequency > 1))))
     best = np.argsort(-(frequency + 0.5 * in_text), kind="stable")[:most]
     bits = min(HASH_BITS, max(16, (len(best) * BUCKETS_A_TERM).bit_length()))
     # Of two terms in one bucket the commoner stays. Bucket 0 is padding.

@@ -28,7 +28,8 @@ def shrink_tables(model: onnx.ModelProto) -> onnx.ModelProto:
             tensor.CopyFrom(numpy_helper.from_array(steps.clip(-127, 127).astype(np.int8), tensor.name))
             small.graph.initializer.append(numpy_helper.from_array(largest, f"{tensor.name}_largest"))
             for graph in graphs:
-                _widen_after_lookup(graph, tensor.name)
+                for at in reversed([at for at, node in enumerate(graph.node) if tensor.name in node.input]):
+                    _widen_after_lookup(graph, at)
     return small
 
 
@@ -40,31 +41,31 @@ def _graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
                 yield from _graphs(attribute.g)
 
 
-def _widen_after_lookup(graph: onnx.GraphProto, table: str) -> None:
-    for at in reversed([at for at, node in enumerate(graph.node) if table in node.input]):
-        gather = graph.node[at]
-        rows, result = gather.input[1], gather.output[0]
-        steps: list[onnx.NodeProto] = []
+def _widen_after_lookup(graph: onnx.GraphProto, at: int) -> None:
+    """Turn the int8 rows that node number `at` gathers back into floats."""
+    gather = graph.node[at]
+    (table, rows), result = gather.input, gather.output[0]
+    steps: list[onnx.NodeProto] = []
 
-        def add(kind: str, *inputs: str, **attributes: object) -> str:
-            name = f"{result}_{len(steps)}"  # noqa: B023
-            steps.append(helper.make_node(kind, inputs, [name], **attributes))  # type: ignore[arg-type]  # noqa: B023
-            return name
+    def add(kind: str, *inputs: str, **attributes: object) -> str:
+        name = f"{result}_{len(steps)}"
+        steps.append(helper.make_node(kind, inputs, [name], **attributes))  # type: ignore[arg-type]
+        return name
 
-        def axis(number: int) -> str:
-            return add("Constant", value_ints=[number])
+    def axis(number: int) -> str:
+        return add("Constant", value_ints=[number])
 
-        gather.output[0] = f"{result}_int8"
-        floats = add("Cast", gather.output[0], to=TensorProto.FLOAT)
-        largest = add("GatherElements", f"{table}_largest", add("Reshape", rows, axis(-1)))
-        largest = add("Reshape", add("Cast", largest, to=TensorProto.FLOAT), add("Shape", rows), allowzero=1)
-        scales = add("Mul", largest, add("Constant", value_float=1 / 127))
-        users = [node for node in graph.node if result in node.input]
-        if len(users) == 1 and users[0].op_type == "MatMul" and users[0].input[1] == result:
-            # In a weighted sum of rows, scaling the weights is far less work than scaling the rows.
-            at = list(graph.node).index(users[0]) - 1
-            users[0].input[:] = [add("Mul", users[0].input[0], add("Unsqueeze", scales, axis(-2))), floats]
-        else:
-            steps.append(helper.make_node("Mul", [floats, add("Unsqueeze", scales, axis(-1))], [result]))
-        for step in reversed(steps):
-            graph.node.insert(at + 1, step)
+    gather.output[0] = f"{result}_int8"
+    floats = add("Cast", gather.output[0], to=TensorProto.FLOAT)
+    largest = add("GatherElements", f"{table}_largest", add("Reshape", rows, axis(-1)))
+    largest = add("Reshape", add("Cast", largest, to=TensorProto.FLOAT), add("Shape", rows), allowzero=1)
+    scales = add("Mul", largest, add("Constant", value_float=1 / 127))
+    users = [node for node in graph.node if result in node.input]
+    if len(users) == 1 and users[0].op_type == "MatMul" and users[0].input[1] == result:
+        # In a weighted sum of rows, scaling the weights is far less work than scaling the rows.
+        at = list(graph.node).index(users[0]) - 1
+        users[0].input[:] = [add("Mul", users[0].input[0], add("Unsqueeze", scales, axis(-2))), floats]
+    else:
+        steps.append(helper.make_node("Mul", [floats, add("Unsqueeze", scales, axis(-1))], [result]))
+    for step in reversed(steps):
+        graph.node.insert(at + 1, step)

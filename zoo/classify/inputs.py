@@ -129,7 +129,7 @@ class Features:
 
     def _piece(self, name: str, span: Span) -> list[Value]:
         segments = span.hashes.at_most(1) * SEGMENTS.index(name)
-        arrays = [*self.words(span.hashes), segments, span.places.to(np.int32)]
+        arrays = [*self.words(span.hashes), segments, span.places]
         return [array.columns(stop=ESIM_TOKENS[name]) for array in arrays]
 
 

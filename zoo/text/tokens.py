@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from newszoo.graph import Value, arange, full, gather_in_slots, join, lookup, op
+from newszoo.graph import Value, arange, gather_in_slots, join, lookup, op
 from newszoo.text.folding import CODE_POINTS, FIRST_LETTER, FIRST_SYMBOL, HASH_BITS, SPACE, STOPS
 
 HASH_MASK = (1 << HASH_BITS) - 1
@@ -96,8 +96,7 @@ def tokenize(text: Value, folds: Value, head: int, tail: int) -> Tokens:
     # A word's hash is the sum of the products of its neighbouring letters, so their order matters.
     visible = codes.at_least(SPACE)
     shares = visible.to(np.int64) * ((_previous(visible) - SCATTER) * continues.to(np.int32) + SCATTER).to(np.int64)
-    empty = full(0, np.int64, text.size(0), op.ReduceMax(count, [0], keepdims=0).at_least(1).to(np.int64))
-    hashes = op.ScatterElements(empty, (begun - 1).at_least(0), shares, axis=1, reduction="add")
+    hashes = gather_in_slots((begun - 1).at_least(0), shares, "add")
 
     stop = (codes < FIRST_SYMBOL) & ~(codes.equals(SPACE) | in_word)
     return Tokens(hashes.masked(HASH_MASK).to(np.int32), count, begun, begun * stop.to(np.int32), visible)

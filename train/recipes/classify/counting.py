@@ -12,7 +12,7 @@ from newszoo.classify.vocabulary import Vocabulary
 from newszoo.graph import Value, join
 from newszoo.text.folding import HASH_BITS
 
-# An unknown n-gram is mistaken for a known one at most once in this many times.
+# As far as the hashes have bits for it, so that an unknown n-gram is seldom mistaken for a known one.
 BUCKETS_A_TERM = 16
 # A term's spread over the categories is smoothed with this many average articles.
 PRIOR_ARTICLES = 3

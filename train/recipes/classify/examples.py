@@ -68,29 +68,31 @@ class Examples:
         return (weights / weights[rows].mean()).astype(np.float32)
 
     def bags(self, rows: np.ndarray, dropout: float = 0, random: np.random.Generator | None = None) -> Bags:
-        pieces = self._rows[rows]
-        terms, values = np.concatenate(pieces), np.concatenate(self._values[rows])
-        starts = np.cumsum([0, *map(len, pieces[:-1])])
+        terms, values, starts = _end_to_end(self._rows[rows], self._values[rows])
         if random and dropout:
             kept = np.flatnonzero(random.integers(256, size=len(terms), dtype=np.uint8) >= 256 * dropout)
             terms, values, starts = (terms[kept], values[kept] / np.float32(1 - dropout), np.searchsorted(kept, starts))
-        return Bags(torch.from_numpy(terms), torch.from_numpy(values), torch.from_numpy(starts.astype(np.int32)))
+        return _as_bags(terms, values, starts)
 
     def strongest(self, rows: np.ndarray, most: int) -> Bags:
         """Bags of only each text's highest-valued n-grams."""
-        pairs = [
-            (terms, values, np.argsort(-values, kind="stable")[:most])
-            for terms, values in zip(self._rows[rows], self._values[rows], strict=True)
-        ]
-        starts = np.cumsum([0, *(len(best) for *_, best in pairs[:-1])], dtype=np.int32)
-        terms, values = (np.concatenate([pair[side][pair[2]] for pair in pairs]) for side in (0, 1))
-        return Bags(*map(torch.from_numpy, (terms, values, starts)))
+        terms, values = self._rows[rows], self._values[rows]
+        best = [np.argsort(-each, kind="stable")[:most] for each in values]
+        return _as_bags(*_end_to_end(list(map(np.take, terms, best)), list(map(np.take, values, best))))
 
     def mean_square_length(self, rows: np.ndarray) -> float:
         return float(np.mean([np.square(values).sum() for values in self._values[rows]]))
 
     def padded(self, rows: np.ndarray) -> Tensor:
         return pad([each.reshape(-1, 3) for each in self.sequences[rows]])
+
+
+def _end_to_end(terms: list[np.ndarray], values: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return np.concatenate(terms), np.concatenate(values), np.cumsum([0, *map(len, terms[:-1])])
+
+
+def _as_bags(terms: np.ndarray, values: np.ndarray, starts: np.ndarray) -> Bags:
+    return Bags(*map(torch.from_numpy, (terms, values, starts.astype(np.int32))))
 
 
 def pad(sequences: Sequence[np.ndarray]) -> Tensor:

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from newszoo.cli import evaluate, export, predict, serve, terms, train
+from newszoo.cli import evaluate, export, import_vectors, keywords, predict, serve, terms, train, update, words
 from newszoo.errors import InputError
 
 app = typer.Typer(
@@ -17,8 +17,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train.train, predict.predict, evaluate.evaluate, export.export, serve.serve, terms.terms):
+for command in (train.train, predict.predict, update.update, evaluate.evaluate, export.export, serve.serve):
     app.command()(command)
+for tool in (keywords.keywords, terms.terms, words.words):
+    app.command()(tool)
+app.command("import")(import_vectors.import_vectors)
 
 
 class _Messages(logging.Handler):

@@ -1,14 +1,28 @@
 """Arguments that several commands take."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import newszoo
 from newszoo.errors import InputError
+
+if TYPE_CHECKING:
+    from newszoo.predictor import Predictor
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A checkpoint folder.")]
 Columns = Annotated[list[str] | None, typer.Option("--column", metavar="ROLE=NAME", help="The column for a role.")]
 Ignore = Annotated[list[str] | None, typer.Option("--ignore", metavar="NAME", help="A column to leave out.")]
+OptionalFile = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A table, or - for standard input.")]
+Texts = Annotated[list[str] | None, typer.Option("--text", metavar="TEXT", help="A text, in place of FILE.")]
+Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write .jsonl, .json, .csv or .tsv.")]
+State = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder that holds the model's updates.")]
+Settings = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the checkpoint in DIR.")]
+SegmenterName = Annotated[str, typer.Option(metavar="NAME", help="rjieba or jieba.")]
+Dictionary = Annotated[Path | None, typer.Option(metavar="FILE", help="Your own words, one a line.")]
+Alpha = Annotated[float | None, typer.Option(metavar="A", help="similar: the weight of the vectors, 0 to 1.")]
 MinPrecision = Annotated[
     float | None, typer.Option(metavar="P", help="Abstain where needed for this share of answers to be right.")
 ]
@@ -23,6 +37,19 @@ def pairs(given: list[str] | None, option: str) -> dict[str, str]:
             raise InputError(f"{option} {pair}: there is no value. Write it as {option} {pair}=VALUE.")
         result[key.strip()] = value
     return result
+
+
+def file_or_texts(file: Path | None, texts: list[Any] | None) -> Path | list[Any]:
+    if (file is None) == (not texts):
+        raise InputError("Give either a FILE or --text TEXT.")
+    return file or texts or []
+
+
+def load(model: str, state: Path | None) -> "Predictor":
+    """A mistyped state folder would silently lose every update."""
+    if state is not None and not state.expanduser().exists():
+        raise InputError(f"{state}: there is no such folder. Give the one that `newszoo update --state` wrote.")
+    return newszoo.load(model, state)
 
 
 def table_options(columns: list[str] | None, ignore: list[str] | None) -> dict[str, Any]:

@@ -44,9 +44,10 @@ def show_table(records: Iterable[Mapping[str, Any]]) -> None:
 
 def _cell(value: Any) -> str:
     if isinstance(value, list):
-        return ", ".join(map(_cell, value))
+        # Hits with several fields each get a line.
+        return ("\n" if value and isinstance(value[0], Mapping) and len(value[0]) > 3 else ", ").join(map(_cell, value))
     if isinstance(value, Mapping):
-        nested = any(isinstance(each, list) for each in value.values())
+        nested = "id" not in value and any(isinstance(each, list) for each in value.values())
         if nested:
             return "\n".join(f"{key}: {_cell(each)}" for key, each in value.items())
         return " ".join(map(_cell, value.values()))

@@ -1,30 +1,35 @@
 """`newszoo predict`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-import newszoo
-from newszoo.cli.options import Columns, Ignore, MinPrecision, Model, chosen, table_options
+from newszoo.cli import options as shared
 from newszoo.cli.output import emit, refuse_overwriting
-from newszoo.errors import InputError
 
 
 def predict(
-    model: Model,
-    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A table, or - for standard input.")] = None,
-    texts: Annotated[list[str] | None, typer.Option("--text", metavar="TEXT", help="A text, in place of FILE.")] = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write .jsonl, .json, .csv or .tsv.")] = None,
-    top: Annotated[int | None, typer.Option(metavar="K", help="Entries in each ranking; 3 by default.")] = None,
-    min_precision: MinPrecision = None,
-    explain: Annotated[bool, typer.Option("--explain", help="Show what each answer rests on.")] = False,
-    columns: Columns = None,
-    ignore: Ignore = None,
+    model: shared.Model,
+    file: shared.OptionalFile = None,
+    texts: shared.Texts = None,
+    out: shared.Out = None,
+    top: Annotated[int | None, typer.Option(metavar="K", help="Entries in each ranking or list of hits.")] = None,
+    min_precision: shared.MinPrecision = None,
+    explain: Annotated[bool, typer.Option("--explain", help="classify: show what each answer rests on.")] = False,
+    nearest: Annotated[int | None, typer.Option(metavar="K", help="embed: add the nearest words.")] = None,
+    next_words: Annotated[int | None, typer.Option(metavar="K", help="embed: add an NNLM's next words.")] = None,
+    ids: Annotated[list[str] | None, typer.Option("--id", metavar="ID", help="similar: an indexed article.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="DATE", help="similar: only articles from then on.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="DATE", help="similar: only articles up to then.")] = None,
+    keep_reprints: Annotated[bool, typer.Option("--keep-reprints", help="similar: do not fold reprints.")] = False,
+    alpha: shared.Alpha = None,
+    state: shared.State = None,
+    columns: shared.Columns = None,
+    ignore: shared.Ignore = None,
 ) -> None:
     """Give a prediction for each row of a table."""
-    if (file is None) == (texts is None):
-        raise InputError("Give either a FILE or --text TEXT.")
+    data = shared.file_or_texts(file, [*(texts or ()), *({"id": own} for own in ids or ())])
     refuse_overwriting(out, file)
-    options = table_options(columns, ignore) | chosen(top=top, min_precision=min_precision, explain=explain)
-    emit(newszoo.load(model).stream(file or texts or [], **options), out)
+    options = shared.chosen(top=top, min_precision=min_precision, explain=explain, nearest=nearest, alpha=alpha)
+    options |= shared.chosen(next_words=next_words, since=since, until=until, keep_reprints=keep_reprints)
+    emit(shared.load(model, state).stream(data, **options, **shared.table_options(columns, ignore)), out)

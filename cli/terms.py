@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from newszoo.cli.options import Columns, Ignore, table_options
+from newszoo.cli.options import Columns, Dictionary, Ignore, Out, SegmenterName, table_options
 from newszoo.cli.output import emit, refuse_overwriting
 
 
@@ -16,10 +16,10 @@ def terms(
         str, typer.Option(metavar="MEASURE", help="chi_square, mutual_information or document_frequency.")
     ] = "chi_square",
     stop_words: Annotated[int, typer.Option(metavar="K", min=0, help="Stop-word candidates to add.")] = 20,
-    segmenter: Annotated[str, typer.Option(metavar="NAME", help="rjieba or jieba.")] = "rjieba",
-    dictionary: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own words, one a line.")] = None,
+    segmenter: SegmenterName = "rjieba",
+    dictionary: Dictionary = None,
     label_separator: Annotated[str | None, typer.Option(metavar="TEXT", help="Splits a cell into labels.")] = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write .jsonl, .json, .csv or .tsv.")] = None,
+    out: Out = None,
     columns: Columns = None,
     ignore: Ignore = None,
 ) -> None:

@@ -5,29 +5,32 @@ from typing import Annotated
 
 import typer
 
-from newszoo.cli.options import Columns, Ignore, chosen, pairs, table_options
+from newszoo.cli.options import Columns, Ignore, Overwrite, Settings, chosen, pairs, table_options
+from newszoo.registry import TASKS
 
 
 def train(
-    task: Annotated[str, typer.Argument(metavar="TASK", help="What to learn: classify.")],
+    task: Annotated[str, typer.Argument(metavar="TASK", help=f"One of {', '.join(TASKS)}.")],
     data: Annotated[str, typer.Argument(metavar="DATA", help="A table, a folder or a dataset's name.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The checkpoint folder to write.")],
     dev: Annotated[Path | None, typer.Option(metavar="FILE", help="Dev rows; else some are held out.")] = None,
-    preset: Annotated[str | None, typer.Option(metavar="NAME", help="For classify: fast, paper or esim.")] = None,
-    settings: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting.")] = None,
+    preset: Annotated[str | None, typer.Option(metavar="NAME", help="One of the task's presets.")] = None,
+    settings: Settings = None,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in TOML, JSON or YAML.")] = None,
     columns: Columns = None,
     ignore: Ignore = None,
     categories: Annotated[Path | None, typer.Option(metavar="FILE", help="Names, explanations, parents.")] = None,
+    vectors: Annotated[str | None, typer.Option(metavar="MODEL", help="Existing vectors, or a word2vec file.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Fixes every random choice.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from an interrupted run.")] = False,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the checkpoint in DIR.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Train a model on a table, and write its checkpoint."""
     from newszoo.config import read_settings
     from newszoo.train import fit
 
-    given = (read_settings(config) if config else {}) | pairs(settings, "--set") | chosen(preset=preset, seed=seed)
+    given = (read_settings(config) if config else {}) | pairs(settings, "--set")
+    given |= chosen(preset=preset, seed=seed, vectors=vectors)
     options = table_options(columns, ignore)
     fit(
         task, data, out=out, dev=dev, categories=categories, config=given, resume=resume, overwrite=overwrite, **options

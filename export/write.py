@@ -20,10 +20,9 @@ log = logging.getLogger(__name__)
 
 def save_weights(network: Network, folder: Path) -> None:
     """Large tables are stored in 16 bits. Graphs are built from what is stored, so both agree."""
-    tensors = {
-        name: (tensor.half() if tensor.is_floating_point() and tensor.numel() >= LARGE else tensor).cpu().contiguous()
-        for name, tensor in network.state_dict().items()
-    }
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    if network.may_shrink:
+        tensors |= {name: x.half() for name, x in tensors.items() if x.is_floating_point() and x.numel() >= LARGE}
     (folder / WEIGHTS).write_bytes(save(tensors))
 
 
@@ -42,7 +41,7 @@ def verified_graphs(
     onnx.helper.set_model_props(graphs[GRAPH], network.metadata())
     verifier = Verifier(network, records)
     report = {"rows": len(records), "largest_error": verifier.largest_error(graphs[GRAPH]), "shrunk": False}
-    if shrink:
+    if shrink and network.may_shrink:
         small = shrink_tables(graphs[GRAPH])
         report["same_answers_shrunk"] = same = verifier.same_answers(small)
         if same >= SAME_ANSWERS:

@@ -133,7 +133,8 @@ class Loop:
         if time.monotonic() - self.saved_at >= self.config.save_seconds:
             self.accelerator.set_trigger()
         # Between two averagings the processes hold different weights, which one file cannot restore.
-        return self.accelerator.check_trigger() and self.stage.agreement != "weights"
+        differ = self.stage.agreement == "weights" and self.accelerator.num_processes > 1
+        return self.accelerator.check_trigger() and not differ
 
     def _save(self) -> None:
         state: dict[str, Any] = {"progress": vars(self.progress)}

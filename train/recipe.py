@@ -30,7 +30,10 @@ class Job:
 
 @dataclass
 class Trained:
-    """A finished model. `samples` are real records to verify its graph on, and are not stored."""
+    """A finished model. `samples` are real records to verify its graph on, and are not stored.
+
+    Further `files` are contents, or paths in the work folder to be moved.
+    """
 
     network: Network
     config: Config
@@ -40,7 +43,8 @@ class Trained:
     reference_inputs: list[dict[str, Any]]
     description: str
     labels: list[Label] = field(default_factory=list)
-    files: dict[str, bytes] = field(default_factory=dict)
+    files: dict[str, bytes | Path] = field(default_factory=dict)
+    holds_user_data: bool = False
 
 
 class Recipe(ABC):

@@ -111,6 +111,7 @@ def _write_checkpoint(
         task=task,
         config=trained.config.model_dump(mode="json"),
         labels=trained.labels,
+        holds_user_data=trained.holds_user_data,
         columns=columns,
         data=trained.data,
         scores=trained.scores,
@@ -119,9 +120,12 @@ def _write_checkpoint(
     save_weights(trained.network, folder)
     graphs, manifest.export = verified_graphs(load_network(folder, manifest), trained.samples)
 
-    def write(files: dict[str, bytes]) -> None:
+    def write(files: dict[str, bytes | Path]) -> None:
         for name, content in files.items():
-            (folder / name).write_bytes(content)
+            if isinstance(content, Path):
+                content.rename(folder / name)
+            else:
+                (folder / name).write_bytes(content)
             manifest.files.pop(name, None)
         new = sorted({path.name for path in folder.iterdir()} - {MANIFEST, *manifest.files})
         manifest.files |= {name: sha256_of(folder / name) for name in new}

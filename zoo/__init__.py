@@ -18,12 +18,21 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_UPDATE_DOWNLOAD_COUNTS", "0")
 
 
-def load(model: str | os.PathLike[str]) -> "Predictor":
-    """Open a checkpoint folder for prediction. This needs no torch."""
+def load(model: str | os.PathLike[str], state: str | os.PathLike[str] | None = None) -> "Predictor":
+    """Open a checkpoint folder for prediction. This needs no torch.
+
+    `state` is the folder in which a model that can be updated keeps its updates.
+    """
     from newszoo.checkpoint import Checkpoint
+    from newszoo.predictor import LivePredictor
 
     checkpoint = Checkpoint(model)
-    return checkpoint.task.predictor(checkpoint)
+    predictor = checkpoint.task.predictor(checkpoint)
+    if state is not None:
+        if not isinstance(predictor, LivePredictor):
+            raise InputError(f"{model} is a model for {checkpoint.task.name}, which takes no updates and no --state.")
+        predictor.use_state(state)
+    return predictor
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -28,8 +28,8 @@ class Checkpoint:
             self.manifest = self._read_manifest()
             self.task = Task(self.manifest.task)
             self.config = self.task.config(**self.manifest.config)
-            for name in {GRAPH, REFERENCE} - self.manifest.files.keys():
-                raise self.damaged(f"{MANIFEST} does not list {name}")
+            for name in (GRAPH, REFERENCE):
+                self.path(name)
             for name, expected in self.manifest.files.items():
                 if sha256_of(self.folder / name) != expected:
                     raise self.damaged(f"{name} does not match its SHA-256")
@@ -50,6 +50,12 @@ class Checkpoint:
                 f"{FORMAT_VERSION}. Upgrade newszoo."
             )
         return Manifest.model_validate(fields)
+
+    def path(self, name: str) -> Path:
+        """A file whose hash has been checked."""
+        if name not in self.manifest.files:
+            raise self.damaged(f"{MANIFEST} does not list {name}")
+        return self.folder / name
 
     @property
     def version(self) -> str:

@@ -1,6 +1,7 @@
 """Settings: a task's defaults, then its preset, then a config file, then single settings."""
 
 import json
+import os
 import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -38,8 +39,9 @@ class Config(BaseModel):
             near = get_close_matches(key, cls.model_fields)
             remedy = f"Did you mean {listing(near)}?" if near else f"Choose from {', '.join(cls.model_fields)}."
             raise InputError(f"There is no setting {key!r}. {remedy}")
+        given = {key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in settings.items()}
         try:
-            return cls(**{**cls.presets[preset], **settings, "preset": preset})
+            return cls(**{**cls.presets[preset], **given, "preset": preset})
         except ValidationError as error:
             raise InputError(f"Bad setting: {describe(error)}") from None
 

@@ -1,11 +1,19 @@
 """Scores for answers that are categories."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 CALIBRATION_BINS = 10
+
+
+def label_matrix(labels: Sequence[Sequence[int]], categories: int) -> sparse.csr_array:
+    """[rows, categories], 1 where the row has the label."""
+    starts = np.cumsum([0, *map(len, labels)])
+    columns = np.fromiter((label for row in labels for label in row), np.int64, starts[-1])
+    return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(labels), categories))
 
 
 def category_metrics(truth: sparse.csr_array, answers: sparse.csr_array, names: list[Any]) -> dict[str, Any]:

@@ -16,6 +16,9 @@ Feed = dict[str, np.ndarray]
 class Network(nn.Module, ABC):
     """A trained model in torch. Its state dict and its manifest hold all that it knows."""
 
+    # Whether large tables may be stored in 16 bits, and in 8 in the graph.
+    may_shrink = True
+
     @classmethod
     @abstractmethod
     def restore(cls, manifest: Manifest, tensors: Mapping[str, Tensor]) -> Self: ...

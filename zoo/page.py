@@ -1,10 +1,12 @@
 """The parts of a report: one HTML file with inline SVG, no script, and every value escaped."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
-COLOURS = ("#1f6fb2", "#d9730d", "#2e8b57", "#8e5bb5")
+COLOURS = ("#1f6fb2", "#d9730d", "#2e8b57", "#8e5bb5", "#c23b3b", "#17a2b8", "#8c6d31", "#d667b0", "#9a9a10", "#222222")
+GREY = "#a9b1bc"
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 420, 290, 52, 14, 30, 42
 
 _STYLE = """
@@ -47,6 +49,14 @@ def table(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
     return f'<div class="wide"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
 
 
+def score_tables(metrics: Mapping[str, Any]) -> list[str]:
+    """Each figure beside its baseline's, then a table for each list of rows."""
+    baseline = metrics["baseline"]
+    rows = [(name, value, baseline.get(name)) for name, value in metrics.items() if not isinstance(value, list | dict)]
+    lists = [value for value in metrics.values() if isinstance(value, list) and value]
+    return [table(("", "model", baseline["name"]), rows), *(table(list(x[0]), map(dict.values, x)) for x in lists)]
+
+
 def heat_table(names: Sequence[str], counts: Sequence[Sequence[int]]) -> str:
     """A square of counts, each shaded by its share of its row: blue on the diagonal, orange off it."""
     head = "".join(f"<th>{escape(name)}</th>" for name in names)
@@ -85,9 +95,39 @@ def line_chart(series: Mapping[str, Sequence[tuple[float, float]]], x_name: str,
         path = " ".join(f"{x},{y}" for x, y in places)
         parts.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>')
         parts += [f'<circle cx="{x}" cy="{y}" r="2.5" fill="{colour}"/>' for x, y in places]
-        parts.append(text(LEFT + 130 * number, 14, f"● {name}", "start", f'style="fill:{colour}"'))
+        parts.append(
+            text(
+                LEFT + (WIDTH - LEFT) // max(len(series), 3) * number,
+                14,
+                f"● {name}",
+                "start",
+                f'style="fill:{colour}"',
+            )
+        )
     label = escape(f"{y_name} by {x_name}")
     return f'<svg role="img" aria-label="{label}" width="{WIDTH}" viewBox="0 0 {WIDTH} {HEIGHT}">{"".join(parts)}</svg>'
+
+
+def scatter(points: Sequence[Sequence[float]], names: Sequence[str], groups: Sequence[str] | None = None) -> str:
+    """A map of names; or with `groups`, of dots coloured by those, whose names show under the pointer."""
+    width, height, margin = 900, 540, 36
+    lows, highs = ([pick(point[axis] for point in points) for axis in (0, 1)] for pick in (min, max))
+    sides = list(zip(lows, highs, (width, height), strict=True))
+    commonest = Counter(filter(None, groups or ())).most_common(len(COLOURS))
+    colours = {group: colour for (group, _), colour in zip(commonest, COLOURS, strict=False)}
+    parts = []
+    for number, (point, name) in enumerate(zip(points, names, strict=True)):
+        x, y = (
+            round(margin + (value - low) / (high - low or 1) * (size - 2 * margin), 1)
+            for value, (low, high, size) in zip(point, sides, strict=True)
+        )
+        if groups is None:
+            parts.append(f'<text x="{x}" y="{y}" text-anchor="middle">{escape(name)}</text>')
+        else:
+            colour = colours.get(groups[number], GREY)
+            parts.append(f'<circle cx="{x}" cy="{y}" r="3.5" fill="{colour}"><title>{escape(name)}</title></circle>')
+    legend = " ".join(f'<span style="color:{colour}">● {escape(group)}</span>' for group, colour in colours.items())
+    return f'<p>{legend}</p><svg role="img" aria-label="map" viewBox="0 0 {width} {height}">{"".join(parts)}</svg>'
 
 
 def _ticks(values: Sequence[float]) -> list[float]:

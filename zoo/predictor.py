@@ -17,9 +17,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from newszoo.checkpoint import Checkpoint
 from newszoo.config import describe
-from newszoo.errors import InputError
+from newszoo.errors import InputError, listing
 from newszoo.manifest import GRAPH, REFERENCE
 from newszoo.runtime import open_session
+from newszoo.state import Store
 from newszoo.tables.reader import Data, read_table
 from newszoo.tables.roles import Schema
 from newszoo.tables.rows import Chunk
@@ -81,7 +82,8 @@ class Predictor(ABC):
         if report and Path(report).suffix.lower() not in (".html", ".htm"):
             raise InputError(f"{report}: the name of a report ends in .html.")
         schema = replace(self.labelled_schema, remembered=self.manifest.columns)
-        metrics, render = self._evaluate(read_table(data, schema.using(columns, ignore)), self.choose(options))
+        chunks = read_table(self._labelled(data), schema.using(columns, ignore))
+        metrics, render = self._evaluate(chunks, self.choose(options))
         if report:
             with replacing(Path(report).expanduser()) as partial:
                 partial.write_text(render(), "utf-8", errors="replace")
@@ -90,17 +92,29 @@ class Predictor(ABC):
     def replay(self) -> None:
         """Refuse to go on unless the checkpoint's reference inputs still give their stored outputs."""
         reference = json.loads((self.checkpoint.folder / REFERENCE).read_bytes())
-        if not _agree(reference["outputs"], self.predict(reference["inputs"])):
+        if not _agree(list(map(self._steady, reference["outputs"])), self.predict(reference["inputs"])):
             raise self.checkpoint.damaged(f"its answers differ from those in {REFERENCE}")
 
+    def _labelled(self, data: Data) -> Data:
+        """A task may take further forms of file to evaluate on."""
+        return data
+
+    def _steady(self, record: Record) -> Record:
+        """The fields of a prediction that other hardware gives too. Near ties in a ranking can swap."""
+        return {name: value for name, value in record.items() if name != "ranking"}
+
     def _open(self, name: str) -> InferenceSession:
+        path = self.checkpoint.path(name)
         try:
-            return open_session(Path(self.checkpoint.folder, name))
+            return open_session(path)
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise self.checkpoint.damaged(f"ONNX Runtime cannot load {name} ({error})") from None
 
     def choose(self, options: Mapping[str, Any]) -> Options:
         """Check the options of a prediction."""
+        for name in options.keys() - self.options.model_fields.keys():
+            known = listing(self.options.model_fields) or "none"
+            raise InputError(f"Bad option: a model for {self.manifest.task} has no {name!r}. It has {known}.")
         try:
             return self.options(**options)
         except ValidationError as error:
@@ -112,6 +126,31 @@ class Predictor(ABC):
     @abstractmethod
     def _evaluate(self, chunks: Iterable[Chunk], options: Any) -> tuple[dict[str, Any], Callable[[], str]]:
         """The metrics, and a function that writes them up as HTML."""
+
+
+class LivePredictor(Predictor):
+    """A model that takes new records after training. They live in a store, and the checkpoint stays as it is."""
+
+    updated_schema: ClassVar[Schema]
+    store: Store | None = None
+
+    def use_state(self, folder: str | os.PathLike[str]) -> None:
+        """Answer with the updates that a folder holds, whichever process wrote them, and put further ones there."""
+        self.store = Store(Path(folder).expanduser(), self.manifest.task)
+
+    def update(
+        self, data: Data, *, remove: bool = False, columns: Mapping[str, str] | None = None, ignore: Iterable[str] = ()
+    ) -> dict[str, int]:
+        """Add or replace records, or remove them by id: all of them, or on an error none. Returns counts."""
+        if self.store is None:
+            raise InputError(f"{self.name} has nowhere to keep updates. Open it with a state folder (--state DIR).")
+        schema = replace(self.updated_schema, remembered=self.manifest.columns)
+        if remove:
+            schema = replace(schema, needs=(("id",),))
+        return self._update(self.store, read_table(data, schema.using(columns, ignore)), remove)
+
+    @abstractmethod
+    def _update(self, store: Store, chunks: Iterable[Chunk], remove: bool) -> dict[str, int]: ...
 
 
 @contextmanager
@@ -127,9 +166,9 @@ def collector_paused() -> Iterator[None]:
 
 
 def _agree(stored: Any, fresh: Any) -> bool:
-    """A later release may add fields. Rankings are left out, as near ties can swap on other hardware."""
+    """A later release may add fields."""
     if isinstance(stored, dict):
-        return all(_agree(value, fresh.get(key)) for key, value in stored.items() if key != "ranking")
+        return all(_agree(value, fresh.get(key)) for key, value in stored.items())
     if isinstance(stored, list):
         return isinstance(fresh, list) and len(stored) == len(fresh) and all(map(_agree, stored, fresh))
     if isinstance(stored, float) and isinstance(fresh, float):

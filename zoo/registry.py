@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from newszoo.predictor import Predictor
     from newszoo.tables.roles import Schema
 
-TASKS = ("classify",)
+TASKS = ("classify", "embed", "similar")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import BaseModel
 from scipy import sparse
 
-from newszoo.classify.terms import TermTable, label_matrix
+from newszoo.classify.terms import TermTable
+from newszoo.metrics import label_matrix
 from newszoo.text.words import Engine, Segmenter
 
 BASELINE = "baseline.json"

@@ -5,11 +5,10 @@ from typing import Any, ClassVar, Literal, Self, get_args
 from pydantic import Field, field_validator, model_validator
 
 from newszoo.config import Config
-from newszoo.tables.roles import BODY, CATEGORY, ID, PUBLISHED, TITLE, Schema
+from newszoo.tables.roles import ARTICLES, CATEGORY, PUBLISHED, Schema
 from newszoo.text.words import Engine
 
-UNLABELLED = Schema((ID, TITLE, BODY), needs=(("title", "body"),))
-LABELLED = Schema((*UNLABELLED.roles, CATEGORY), needs=(*UNLABELLED.needs, ("category",)))
+LABELLED = Schema((*ARTICLES.roles, CATEGORY), needs=(*ARTICLES.needs, ("category",)))
 TRAINING = Schema((*LABELLED.roles, PUBLISHED), LABELLED.needs)
 
 Feature = Literal["headline", "first_sentence", "last_sentence", "topic", "whole_text"]

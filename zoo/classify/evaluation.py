@@ -8,9 +8,9 @@ import numpy as np
 
 from newszoo.classify.answers import chosen_categories
 from newszoo.classify.bayes import BayesScorer
-from newszoo.classify.terms import joined, label_matrix
 from newszoo.manifest import Label
-from newszoo.metrics import calibration_error, category_metrics
+from newszoo.metrics import calibration_error, category_metrics, label_matrix
+from newszoo.tables.roles import joined
 
 MISTAKES, EXCERPT_CHARACTERS = 50, 100
 

@@ -12,12 +12,14 @@ import numpy as np
 from pydantic import Field
 
 from newszoo.checkpoint import Checkpoint
-from newszoo.classify.answers import Family, chosen_categories, ranked
-from newszoo.classify.config import LABELLED, UNLABELLED, ClassifyConfig
+from newszoo.classify.answers import Family, chosen_categories
+from newszoo.classify.config import LABELLED, ClassifyConfig
 from newszoo.classify.labels import LabelSet, labelled_chunks
 from newszoo.errors import InputError, listing
 from newszoo.predictor import Options, Predictor, Record, collector_paused
+from newszoo.ranking import ranked
 from newszoo.runtime import in_parallel
+from newszoo.tables.roles import ARTICLES
 from newszoo.tables.rows import Chunk
 from newszoo.text import codepoints
 
@@ -38,7 +40,7 @@ class ClassifyOptions(Options):
 
 
 class ClassifyPredictor(Predictor):
-    schema, labelled_schema, options = UNLABELLED, LABELLED, ClassifyOptions
+    schema, labelled_schema, options = ARTICLES, LABELLED, ClassifyOptions
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint)

@@ -11,8 +11,10 @@ from scipy import sparse
 from newszoo.classify.config import LABELLED
 from newszoo.classify.labels import LabelSet, labelled_chunks
 from newszoo.errors import InputError, listing
+from newszoo.metrics import label_matrix
 from newszoo.tables.cells import spelled
 from newszoo.tables.reader import Data, read_table
+from newszoo.tables.roles import joined
 from newszoo.text.words import Segmenter, is_word, read_dictionary
 
 Measure = Literal["chi_square", "mutual_information", "document_frequency"]
@@ -104,14 +106,3 @@ def find_terms(
         blank | {"category": names[number], **entry} for number in order for entry in table.ranked(number, top, by)
     ]
     return records + [blank | entry | {"stop_word": True} for entry in table.stop_words(stop_words)]
-
-
-def joined(texts: Mapping[str, Sequence[str]]) -> list[str]:
-    return [f"{title}\n{body}" for title, body in zip(texts["title"], texts["body"], strict=True)]
-
-
-def label_matrix(labels: Sequence[Sequence[int]], categories: int) -> sparse.csr_array:
-    """[rows, categories], 1 where the row has the label."""
-    starts = np.cumsum([0, *map(len, labels)])
-    columns = np.fromiter((label for row in labels for label in row), np.int64, starts[-1])
-    return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(labels), categories))

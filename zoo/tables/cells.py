@@ -2,6 +2,7 @@
 
 import ast
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -59,6 +60,18 @@ def name(cell: Any) -> Name | None:
     if not written:
         return None
     return cell if isinstance(cell, int | float) and abs(cell) != float("inf") else written
+
+
+def number(cell: Any) -> float:
+    """NaN for an empty cell."""
+    written = unicodedata.normalize("NFKC", spelled(cell)).strip(_BLANKS)
+    try:
+        value = float(written.replace(",", ".") if re.fullmatch(r"-?\d+,\d\d?", written) else written or "nan")
+    except ValueError:
+        value = math.inf
+    if math.isinf(value):
+        raise ValueError(f"{written[:40]!r} is not a number. Write it like 3.5")
+    return value
 
 
 def names(cell: Any) -> list[Name]:

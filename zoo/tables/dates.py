@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 from dateutil import parser
@@ -16,8 +16,8 @@ _DEFAULT = datetime(1, 1, 1)
 EXCEL_DAYS_TO_1970 = 25_569
 
 
-def seconds(dates: Sequence[str], where: Callable[[int], str], remedy: str) -> np.ndarray:
-    """Seconds since 1970, NaN for an empty cell. A date with no zone counts as UTC.
+def seconds(dates: Sequence[str], where: Callable[[int], str], remedy: str, zones: bool = True) -> np.ndarray:
+    """Seconds since 1970, NaN for an empty cell. A date with no zone counts as UTC, and without `zones` all do.
 
     Whether 01/02/2024 has its day first is settled by the column's other dates, and refused if none tells.
     """
@@ -36,7 +36,7 @@ def seconds(dates: Sequence[str], where: Callable[[int], str], remedy: str) -> n
     for at, date in enumerate(dates):
         if date not in parsed:
             try:
-                parsed[date] = _parse(date, day_first and at in pairs)
+                parsed[date] = _parse(date, day_first and at in pairs, zones)
             except (ValueError, OverflowError):
                 raise InputError(
                     f"{where(at)}: {date[:40]!r} is not a date. Write it as 2024-01-31, {remedy}."
@@ -44,7 +44,14 @@ def seconds(dates: Sequence[str], where: Callable[[int], str], remedy: str) -> n
     return np.array([parsed[date] for date in dates])
 
 
-def _parse(date: str, day_first: bool) -> float:
+def iso(time: float) -> str | None:
+    """A time as a date, with the time of day unless that is midnight. None for NaN."""
+    if time != time:
+        return None
+    return (datetime(1970, 1, 1) + timedelta(seconds=round(time))).isoformat().removesuffix("T00:00:00")
+
+
+def _parse(date: str, day_first: bool, zones: bool) -> float:
     if re.fullmatch(r"\d{5}(\.\d+)?", date):
         return (float(date) - EXCEL_DAYS_TO_1970) * 86_400
     if re.fullmatch(r"1\d{9}(\d{3}|\.\d+)?", date):
@@ -57,7 +64,7 @@ def _parse(date: str, day_first: bool) -> float:
         )
         if moment.year == _DEFAULT.year:
             raise
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return moment.replace(tzinfo=(moment.tzinfo if zones else None) or UTC).timestamp()
 
 
 def _zone(name: str | None, offset: int | None) -> int:

@@ -68,6 +68,13 @@ def decode(data: bytes, source: str) -> tuple[str, str]:
     return io.TextIOWrapper(io.BytesIO(data), encoding).read(), encoding
 
 
+def read_text(path: Path) -> str:
+    try:
+        return decode(path.expanduser().read_bytes(), str(path))[0]
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path and its permissions.") from None
+
+
 def _read_text(file: IO[bytes], schema: Schema, source: str, suffix: str) -> Iterator[Chunk]:
     data = _opening(file, SAMPLE_BYTES)
     if len(data) == SAMPLE_BYTES:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from newszoo.errors import InputError
-from newszoo.tables.files import decode, read_file
+from newszoo.tables.files import read_file, read_text
 from newszoo.tables.roles import HEADLINE_CHARACTERS, Schema, lone_text
 from newszoo.tables.rows import Chunk, from_records
 
@@ -21,6 +21,7 @@ def read_table(data: Data, schema: Schema) -> Iterator[Chunk]:
     rows = 0
     for chunk in _chunks(data, schema):
         if (ids := chunk.columns.get("id")) and None in ids:
+            chunk.numbered = {row for row, own in enumerate(ids) if own is None}
             chunk.columns["id"] = [number if own is None else own for number, own in enumerate(ids, rows + 1)]
         rows += len(chunk)
         yield chunk
@@ -56,10 +57,7 @@ def _folder_records(folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
     if len(texts) < len(files):
         log.warning("%s: skipped %d files that are not a category's text", folder, len(files) - len(texts))
     for path in texts:
-        try:
-            text = decode((folder / path).read_bytes(), str(folder / path))[0].strip()
-        except OSError as error:
-            raise InputError(f"{folder / path}: {error.strerror}. Check its permissions.") from None
+        text = read_text(folder / path).strip()
         title, _, body = text.partition("\n")
         record = {"title": title, "body": body} if len(title) <= HEADLINE_CHARACTERS else lone_text(text)
         category = {"category": path.parts[0]} if len(path.parts) > 1 else {}

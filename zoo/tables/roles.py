@@ -104,6 +104,14 @@ class Schema:
             )
 
 
+ARTICLES = Schema((ID, TITLE, BODY), needs=(("title", "body"),))
+
+
+def joined(texts: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each article as one text."""
+    return [f"{title}\n{body}" for title, body in zip(texts["title"], texts["body"], strict=True)]
+
+
 def lone_text(text: str) -> dict[str, str]:
     """A record for a text that comes with no column name."""
     is_headline = len(text) <= HEADLINE_CHARACTERS and "\n" not in text.strip()

@@ -1,9 +1,9 @@
 """Rows of any source as chunks of typed columns."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Any
 
 from newszoo.errors import InputError, listing
@@ -24,12 +24,25 @@ class Chunk:
     source: str
     unit: str
     places: Sequence[int | str]
+    # The rows that came with no id, and were given their number.
+    numbered: Collection[int] = ()
 
     def __len__(self) -> int:
         return len(self.places)
 
     def where(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.places[row]}"
+
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in zip(*self.columns.values(), strict=True)]
+
+    def has_text(self) -> list[bool]:
+        return [bool(title or body) for title, body in zip(self.columns["title"], self.columns["body"], strict=True)]
+
+    def with_text(self) -> "Chunk":
+        kept = self.has_text()
+        columns = {name: list(compress(values, kept)) for name, values in self.columns.items()}
+        return Chunk(columns, self.source, self.unit, list(compress(self.places, kept)))
 
 
 def _typed(raw: Mapping[str, list[Any]], schema: Schema, chunk: Chunk) -> Chunk:

@@ -31,6 +31,15 @@ def _scramble(numbers: np.ndarray) -> np.ndarray:
 
 
 @cache
+def simplified() -> dict[str, str]:
+    """The simplified form of each traditional character."""
+    han = list(map(chr, range(0x3400, 0xA000)))
+    # One character a line, so that no phrase rule applies.
+    pairs = zip(han, opencc.OpenCC("t2s").convert("\n".join(han)).split("\n"), strict=True)
+    return {given: simple for given, simple in pairs if given != simple}
+
+
+@cache
 def fold_table() -> np.ndarray:
     """int32 [CODE_POINTS]: one code for each folded character, whose range gives its kind.
 
@@ -39,9 +48,7 @@ def fold_table() -> np.ndarray:
     A checkpoint stores the table, as it depends on the versions of Unicode and OpenCC.
     """
     folded = [_fold(chr(point)) for point in range(CODE_POINTS)]
-    han = sorted({character for character in folded if "\u3400" <= character <= "\u9fff"})
-    # One character a line, so that no phrase rule applies.
-    simple = dict(zip(han, opencc.OpenCC("t2s").convert("\n".join(han)).split("\n"), strict=True))
+    simple = simplified()
     folded = [simple.get(character, character) for character in folded]
 
     table = _scramble(np.array([ord(character) for character in folded])).clip(FIRST_SYMBOL)

@@ -13,8 +13,9 @@ import pytest
 from synthetic import articles, write_csv
 
 from newszoo import InputError
-from newszoo.classify.config import LABELLED, UNLABELLED
+from newszoo.classify.config import LABELLED
 from newszoo.tables.reader import read_table
+from newszoo.tables.roles import ARTICLES
 
 HEADER = ["id", "title", "body", "category"]
 ROWS = [
@@ -153,7 +154,7 @@ def test_lists_of_labels_in_a_cell(cell, labels):
 
 
 def test_a_text_file_of_headlines(tmp_path):
-    rows = read(saved(tmp_path, "股市上涨, 成交放大\n\n[快讯] 主队夺冠\n", "t.txt"), UNLABELLED)
+    rows = read(saved(tmp_path, "股市上涨, 成交放大\n\n[快讯] 主队夺冠\n", "t.txt"), ARTICLES)
     assert [(row["id"], row["title"]) for row in rows] == [(1, "股市上涨, 成交放大"), (2, "[快讯] 主队夺冠")]
 
 
@@ -184,7 +185,7 @@ def test_ids_and_labels_keep_their_type_and_records_their_own_keys():
 def test_columns_can_be_chosen_or_ignored(tmp_path):
     path = saved(tmp_path, "text,content,desk\nfirst,second,x\n")
     assert read(path, LABELLED.using({"category": "Desk", "body": "content"}))[0]["body"] == "second"
-    assert read(path, UNLABELLED.using(ignore=["content"]))[0]["body"] == "first"
+    assert read(path, ARTICLES.using(ignore=["content"]))[0]["body"] == "first"
     with pytest.raises(InputError, match="no 'section' column"):
         read(path, LABELLED.using({"category": "section"}))
 
@@ -201,7 +202,7 @@ def test_columns_can_be_chosen_or_ignored(tmp_path):
     ids=["markup", "no-markup", "escaped", "accents", "unclosed"],
 )
 def test_bodies_are_cleaned(body, clean):
-    assert read([{"body": body}], UNLABELLED)[0]["body"] == clean
+    assert read([{"body": body}], ARTICLES)[0]["body"] == clean
 
 
 BAD = {

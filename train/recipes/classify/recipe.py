@@ -15,8 +15,10 @@ from newszoo.classify.encoder import feature_encoder
 from newszoo.classify.evaluation import Tally
 from newszoo.classify.labels import category_texts
 from newszoo.classify.network import ClassifyNetwork
-from newszoo.classify.terms import TermTable, joined, label_matrix
+from newszoo.classify.terms import TermTable
 from newszoo.classify.vocabulary import Vocabulary
+from newszoo.metrics import label_matrix
+from newszoo.tables.roles import joined
 from newszoo.text.folding import fold_table
 from newszoo.text.words import Segmenter, read_dictionary
 from newszoo.train.prepared import open_stored

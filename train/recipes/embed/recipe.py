@@ -1,0 +1,183 @@
+"""From a corpus, or from vectors that exist, to word vectors and text vectors."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from safetensors.torch import load_file, save_file
+
+from newszoo.checkpoint import sha256_of
+from newszoo.embed.config import EmbedConfig
+from newszoo.embed.network import EmbedNetwork
+from newszoo.embed.predictor import load_vectors
+from newszoo.embed.report import MAP, MAPPED_ARTICLES
+from newszoo.embed.trial import Sample, flattened
+from newszoo.embed.vocabulary import VOCABULARY, Vocabulary
+from newszoo.embed.word2vec import read_vectors
+from newszoo.errors import InputError
+from newszoo.manifest import WEIGHTS
+from newszoo.tables.reader import read_table
+from newszoo.tables.roles import ARTICLES, joined
+from newszoo.tables.rows import Chunk
+from newszoo.text.numbered import Numbered
+from newszoo.train.recipe import Job, Recipe, Trained
+from newszoo.train.recipes.embed.contrastive import Contrastive
+from newszoo.train.recipes.embed.corpus import Corpus, CorpusWriter
+from newszoo.train.recipes.embed.language import Language
+from newszoo.train.recipes.embed.negative_sampling import NegativeSampling
+from newszoo.train.recipes.embed.stage import VectorStage
+from newszoo.train.recipes.embed.words import choose_reading, choose_vocabulary, imported_vocabulary
+from newszoo.train.stage import Stage
+
+log = logging.getLogger(__name__)
+CORPUS, DEV, TAKEN = "corpus", "dev", "taken.safetensors"
+DEV_ARTICLES, CENTRE_ARTICLES, VERIFIED_ROWS = 200, 1_000, 100
+REFERENCE_INPUTS = [
+    {"title": "央行下调利率，股市午后走高", "body": "多家银行随后调整了贷款利率。"},
+    {"title": "", "body": "The city opened a new school on Monday."},
+]
+
+
+class EmbedRecipe(Recipe):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        assert isinstance(job.config, EmbedConfig)
+        self.config, self.sample, self.skipped = job.config, Sample(MAPPED_ARTICLES), 0
+        # The settings that existing vectors bring with them.
+        self.settled: dict[str, Any] = {}
+
+    def _articles(self) -> Iterable[Chunk]:
+        for chunk in read_table(self.job.data, self.job.schema):
+            yield (kept := chunk.with_text())
+            self.skipped += len(chunk) - len(kept)
+        if self.skipped:
+            log.warning("Skipped %d rows with no text", self.skipped)
+
+    def read(self, folder: Path) -> str:
+        self._open_vectors(folder)
+        chunks = filter(len, self._articles())
+        first = next(chunks, None)
+        if first is None and not self._may_lack_articles():
+            raise InputError("No row has a text. Check the columns (--column ROLE=NAME).")
+        sample = self.words or (joined(first.columns) if first else [])
+        self.reading = choose_reading(self.config, sample, self.taken and self.taken.reading)
+        self._store(folder, chain([first] if first else [], chunks))
+        files = sorted(filter(Path.is_file, folder.rglob("*")))
+        return hashlib.sha256(json.dumps([*map(sha256_of, files), self.reading.model_dump()]).encode()).hexdigest()
+
+    def _may_lack_articles(self) -> bool:
+        return bool(self.words)
+
+    def _open_vectors(self, folder: Path) -> None:
+        self.words: list[str] = []
+        self.taken: Vocabulary | None = None
+        if self.config.vectors is None:
+            return
+        if (path := Path(self.config.vectors).expanduser()).is_dir():
+            model = load_vectors(path)
+            self.taken, tensors = model.vocabulary, load_file(model.checkpoint.path(WEIGHTS))
+            self.settled = {name: model.manifest.config[name] for name in ("method", "window", "pooled_words")}
+        else:
+            self.words, table = read_vectors(path, self.config.max_words)
+            tensors = {"table": torch.from_numpy(np.pad(table, ((1, 0), (0, 0))))}
+        self.settled["width"] = tensors["table"].shape[1]
+        save_file({name: each for name, each in tensors.items() if name != "vocabulary"}, folder / TAKEN)
+
+    def _holds_out(self) -> bool:
+        """Only a language model has a dev score to pick its epoch by."""
+        return self.config.method == "nnlm" and self.config.vectors is None and self.job.dev is None
+
+    def _store(self, folder: Path, chunks: Iterable[Chunk]) -> None:
+        corpus, dev, segmenter = CorpusWriter(folder / CORPUS), CorpusWriter(folder / DEV), self.reading.segmenter
+        period = round(1 / self.config.dev_share)
+        for chunk in chunks:
+            self.sample.add(chunk)
+            texts, done = joined(chunk.columns), corpus.articles + dev.articles
+            if self._holds_out():
+                held = range(-(done + 1) % period, len(texts), period)[: DEV_ARTICLES - dev.articles]
+                dev.add(Numbered.cut([texts[row] for row in held], segmenter))
+                texts = [text for row, text in enumerate(texts) if row not in held]
+            corpus.add(Numbered.cut(texts, segmenter))
+        if self.job.dev is not None and self.config.method == "nnlm":
+            for chunk in read_table(self.job.dev, ARTICLES.using(self._text_columns(), self.job.schema.ignore)):
+                dev.add(Numbered.cut(joined(chunk.columns), segmenter))
+        elif self.job.dev is not None:
+            log.info("Dev rows are not used: only nnlm has a dev score")
+        corpus.close()
+        dev.close()
+        self.summary = {"articles": corpus.articles, "words": corpus.words, "dev_articles": dev.articles}
+
+    def _text_columns(self) -> dict[str, str]:
+        return {role: name for role, name in self.job.schema.columns.items() if role in ("title", "body")}
+
+    def prepare(self, folder: Path) -> None:
+        corpus = Corpus.open(folder / CORPUS)
+        if self.taken:
+            vocabulary = Vocabulary(**(self.taken.model_dump() | {"reading": self.reading}))
+        elif self.words:
+            vocabulary = imported_vocabulary(self.words, self.settled["width"], corpus, self.config, self.reading)
+        else:
+            vocabulary = choose_vocabulary(corpus, self.config, self.reading)
+        (folder / VOCABULARY).write_text(vocabulary.model_dump_json(), "utf-8")
+        log.info(
+            "%d articles, %d words, %d with a vector",
+            len(corpus.texts),
+            len(corpus.texts.ids),
+            len(vocabulary.words) - 1,
+        )
+
+    def stages(self, folder: Path, accelerator: Accelerator) -> Iterator[Stage]:
+        self.folder, self.corpus, config = folder, Corpus.open(folder / CORPUS), self.config
+        self.vocabulary = vocabulary = Vocabulary.model_validate_json((folder / VOCABULARY).read_bytes())
+        if config.vectors is not None:
+            self.parts = load_file(folder / TAKEN)
+            return
+        stage: VectorStage
+        if config.method == "nnlm":
+            stage = Language(self.corpus, vocabulary, config, Corpus.open(folder / DEV).texts)
+        else:
+            stage = (Contrastive if config.method == "contrastive" else NegativeSampling)(
+                self.corpus, vocabulary, config
+            )
+        yield stage
+        self.parts = stage.parts()
+
+    def _network(self, vocabulary: Vocabulary, parts: dict[str, torch.Tensor]) -> EmbedNetwork:
+        network = EmbedNetwork(vocabulary, parts)
+        if "centre" not in parts and len(self.corpus.texts):
+            vectors = network.vectors(self.corpus.take(self.corpus.sample(CENTRE_ARTICLES)))
+            # One text more, of no direction, so that the only text of a corpus keeps its own.
+            network.parts["centre"] = torch.from_numpy(vectors.sum(axis=0) / np.float32(len(vectors) + 1))
+        return network
+
+    def finish(self) -> Trained:
+        self.network = network = self._network(self.vocabulary, self.parts)
+        words = self.vocabulary.words
+        files: dict[str, bytes | Path] = {VOCABULARY: self.vocabulary.model_dump_json().encode()}
+        if len(texts := joined(self.sample.columns)) > 1:
+            points = flattened(network.vectors(Numbered.cut(texts, self.reading.segmenter)))
+            files[MAP] = json.dumps({"points": points, "groups": self.sample.groups}).encode()
+        known = [word for word, weight in zip(words, self.vocabulary.idf, strict=True) if weight]
+        reference = [*REFERENCE_INPUTS, {"title": " ".join(known[:5]), "body": ""}]
+        # A path would tell of the user's machine.
+        paths = {name: getattr(self.config, name) for name in ("vectors", "dictionary", "stop_words")}
+        settled = self.settled | {name: Path(path).name for name, path in paths.items() if path}
+        config = self.config.model_copy(update=settled | {"simplify": bool(self.reading.variants)})
+        origin = "taken from existing ones" if config.vectors else f"learnt by {config.method}"
+        return Trained(
+            network=network,
+            config=config,
+            data=self.summary | {"skipped_empty": self.skipped, "vocabulary": len(words) - 1},
+            scores={},
+            samples=[{"body": text} for text in texts[:VERIFIED_ROWS]] + reference,
+            reference_inputs=reference,
+            description=f"Vectors of {len(words) - 1:,} words, {network.width} wide, {origin}.",
+            files=files,
+        )

@@ -1,0 +1,37 @@
+"""The settings and presets of word vectors."""
+
+from typing import ClassVar, Literal, get_args
+
+from pydantic import Field
+
+from newszoo.config import Config
+from newszoo.tables.roles import ARTICLES, CATEGORY, Schema
+from newszoo.text.words import Engine
+
+# A category is never trained on. It colours the report's map, and is what `evaluate` scores a search by.
+TRAINING = Schema((*ARTICLES.roles, CATEGORY), ARTICLES.needs)
+
+Method = Literal["skipgram", "cbow", "nnlm", "pv-dm", "pv-dbow", "contrastive"]
+DOC2VEC = ("pv-dm", "pv-dbow")
+
+
+class EmbedConfig(Config):
+    presets: ClassVar = {method: {"method": method} for method in get_args(Method)}
+
+    method: Method = Field("skipgram", description="How vectors are learnt; the preset sets it.")
+    vectors: str | None = Field(None, description="A checkpoint or word2vec file to take in place of training.")
+    width: int = Field(100, ge=2, le=1024, description="Numbers in a vector.")
+    window: int = Field(5, ge=1, le=32, description="Words read on each side; for `nnlm`, before.")
+    negatives: int = Field(5, ge=1, le=64, description="Noise words set against each true one.")
+    subsample: float = Field(0.001, gt=0, le=1, description="Words over this share of the corpus are thinned out.")
+    min_count: int | None = Field(
+        None, ge=1, description="Rarer words get no vector; unset, 5, or less in little text."
+    )
+    max_words: int = Field(500_000, ge=2, description="Most words kept; the rarest go first.")
+    rate: float | None = Field(None, gt=0, description="Learning rate; unset, each method has its own.")
+    hidden: int = Field(512, ge=2, le=8192, description="Hidden units of the NNLM.")
+    pooled_words: int | None = Field(None, ge=1, description="Pool only so many keywords into a text's vector.")
+    segmenter: Engine = Field("rjieba", description="Cuts Chinese into words.")
+    dictionary: str | None = Field(None, description="A file of the user's own words for the segmenter.")
+    stop_words: str | None = Field(None, description="A file of further stop words.")
+    simplify: bool | None = Field(None, description="Read Traditional as Simplified; unset, if the corpus is that.")

@@ -1,0 +1,50 @@
+"""How rare words are: in the user's corpus, and where that is small, in Chinese at large."""
+
+from collections import Counter
+from functools import cache
+from importlib.util import find_spec
+from itertools import compress, repeat
+from pathlib import Path
+
+import numpy as np
+
+from newszoo.keywords.weights import inverse_frequency
+from newszoo.text.numbered import Numbered
+from newszoo.text.words import HAN
+
+# From this many articles on a corpus speaks for itself. Below, jieba's table counts as so many more.
+ENOUGH_ARTICLES, TABLE_ARTICLES = 300, 20
+# The median of that table, for the words that it lacks.
+USUAL_IDF = 11.95
+
+
+class Rarity:
+    def __init__(self, holding: dict[str, int] | None = None, articles: int = 0) -> None:
+        self.holding, self.articles = Counter(holding), articles
+
+    def count(self, articles: Numbered) -> None:
+        holding = np.bincount(articles.counts().indices, minlength=len(articles.terms))
+        self.holding.update(dict(compress(zip(articles.terms, holding.tolist(), strict=True), holding)))
+        self.articles += len(articles)
+
+    def idf(self, words: Numbered) -> np.ndarray:
+        """By this corpus alone."""
+        return inverse_frequency(words.numbers_in(self.holding, 1), self.articles)
+
+    def general_idf(self, words: Numbered) -> np.ndarray:
+        """For the words of an article that was counted."""
+        if self.articles >= ENOUGH_ARTICLES:
+            return self.idf(words)
+        table = _jieba_table() if HAN.search("".join(words.terms)) else {}
+        general = np.exp(-np.array(list(map(table.get, words.terms, repeat(USUAL_IDF))), float))
+        others = words.numbers_in(self.holding, 1) - 1
+        return -np.log((others + TABLE_ARTICLES * general) / (self.articles - 1 + TABLE_ARTICLES)).astype(np.float32)
+
+
+@cache
+def _jieba_table() -> dict[str, str]:
+    """Read from its file, as importing `jieba.analyse` takes over a second."""
+    package = find_spec("jieba")
+    assert package
+    fields = Path(str(package.origin)).with_name("analyse").joinpath("idf.txt").read_text("utf-8").split()
+    return dict(zip(fields[::2], fields[1::2], strict=True))

@@ -1,0 +1,1 @@
+"""Similar-news search."""

@@ -1,0 +1,46 @@
+"""The checks on articles that enter an index, in training or in an update."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from newszoo.errors import InputError
+from newszoo.tables import cells, dates
+from newszoo.tables.rows import Chunk
+
+log = logging.getLogger(__name__)
+
+
+class Intake:
+    """Refuses repeated ids, and reads the dates once all are there: one may settle how to read the others."""
+
+    def __init__(self) -> None:
+        self._places: dict[str, str] = {}
+        self._published: list[tuple[str, str]] = []
+        self.skipped = 0
+
+    def check_ids(self, chunk: Chunk) -> None:
+        for row, key in enumerate(map(cells.spelled, chunk.columns["id"])):
+            if key in self._places:
+                raise InputError(
+                    f"{chunk.where(row)}: the id {key!r} is repeated from {self._places[key]}. "
+                    "Give each article an id of its own."
+                )
+            self._places[key] = f"{chunk.unit} {chunk.places[row]}"
+
+    def articles(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+        """The rows that have a text."""
+        for chunk in chunks:
+            self.check_ids(chunk)
+            kept = chunk.with_text()
+            self.skipped += len(chunk) - len(kept)
+            self._published += [(date, date and kept.where(row)) for row, date in enumerate(kept.columns["published"])]
+            yield kept
+        if self.skipped:
+            log.warning("Skipped %d rows with no text", self.skipped)
+
+    def times(self) -> list[Any]:
+        """Seconds by each article's own clock, or None."""
+        written = [date for date, _ in self._published]
+        times = dates.seconds(written, lambda row: self._published[row][1], "or --ignore the column", zones=False)
+        return [time if time == time else None for time in times.tolist()]

@@ -1,0 +1,66 @@
+"""Texts cut into words, with a number for each distinct one, so that all later work is on arrays."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import count, repeat
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from newszoo.text.words import Segmenter
+
+
+def numbering() -> defaultdict[str, int]:
+    """A mapping that gives each new key the next number."""
+    return defaultdict(count().__next__)
+
+
+@dataclass(frozen=True)
+class Numbered:
+    """Text `n` is the `terms` at `ids[starts[n]:starts[n + 1]]`."""
+
+    terms: list[str]
+    ids: np.ndarray
+    starts: np.ndarray
+
+    @classmethod
+    def cut(cls, texts: Iterable[str], segmenter: Segmenter) -> Self:
+        numbers, ids, starts = numbering(), array("i"), [0]
+        for text in texts:
+            ids.extend(map(numbers.__getitem__, segmenter.words(text)))
+            starts.append(len(ids))
+        return cls(list(numbers), np.array(ids, np.int32), np.array(starts)).only(str.strip)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The text of each word."""
+        return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    def only(self, wanted: Callable[[str], object]) -> Self:
+        chosen = np.fromiter(map(wanted, self.terms), bool, len(self.terms))
+        return self.where(chosen[self.ids])
+
+    def where(self, kept: np.ndarray) -> Self:
+        places = np.flatnonzero(kept)
+        return type(self)(self.terms, self.ids[places], np.searchsorted(places, self.starts))
+
+    def numbers_in(self, table: Mapping[str, int], missing: int) -> np.ndarray:
+        """What a table has for each term."""
+        return np.fromiter(map(table.get, self.terms, repeat(missing)), np.int64, len(self.terms))
+
+    def counts(self) -> sparse.csr_array:
+        """[texts, terms]. A row's terms stand in the order in which the text first has them."""
+        width = max(len(self.terms), 1)
+        cells = self.rows * width + self.ids
+        order = np.argsort(cells)
+        runs = np.flatnonzero(np.diff(cells[order], prepend=-1))
+        repeats = np.zeros(len(cells), np.float32)
+        repeats[np.minimum.reduceat(order, runs)] = np.diff(runs, append=len(cells))
+        firsts = self.where(repeats > 0)
+        return sparse.csr_array((repeats[repeats > 0], firsts.ids, firsts.starts), (len(self), width))

@@ -27,6 +27,8 @@ benchmarks: .venv/benchmarks-$(SOURCES)
 	$(if $(DATA),,$(error Give the folder of data sets: make benchmarks DATA=path))
 	$(BIN)/python benchmarks/classify.py $(DATA)
 	$(BIN)/python benchmarks/matcher.py $(DATA)
+	$(BIN)/python benchmarks/embed.py $(DATA)
+	$(BIN)/python benchmarks/similar.py $(DATA)
 	$(BIN)/python benchmarks/gpu.py $(DATA)/chinanews/train.jsonl.gz $(DATA)/chinanews/dev.jsonl.gz
 
 .venv/%-$(SOURCES): pyproject.toml constraints.txt | $(BIN)/python

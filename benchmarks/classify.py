@@ -1,17 +1,11 @@
 """The default classifier beside its peers: accuracy, training cost, and speed through each interface."""
 
-import http.client
-import json
-import socket
-import statistics
-import subprocess
 import sys
-import time
 from functools import partial
 from pathlib import Path
 
 import peers
-from measure import NEWSZOO, Row, arguments, command, mean, rates, read, show, train, write
+from measure import NEWSZOO, arguments, command, mean, one_at_a_time, over_http, rates, read, show, train, write
 from sklearn.metrics import accuracy_score, f1_score
 
 import newszoo
@@ -65,7 +59,7 @@ def interfaces(data: Path, work: Path) -> None:
         test, path = read(data / name, "test"), work / f"{name}-rjieba.bin"
         both = {"newszoo": newszoo.load(work / name).predict, "peer": peers.load_fasttext(peers.cutter("rjieba"), path)}
         show(f"{name}: Python, rows a CPU second", **rates(both, test, 9))
-        singly = {who: partial(_one_at_a_time, predict) for who, predict in both.items()}
+        singly = {who: partial(one_at_a_time, predict) for who, predict in both.items()}
         show(f"{name}: Python, one row a call, rows a CPU second", **rates(singly, test[:1000]))
         for rows in (test[:1], test, test * 10):
             table = write(work / "table.jsonl", rows)
@@ -76,7 +70,7 @@ def interfaces(data: Path, work: Path) -> None:
                 show(f"{name}: command, {len(rows)} rows, {who}", **mean([command(*words, table) for _ in range(3)]))
         servers = {"newszoo": (NEWSZOO, "serve", work / name, "--port"), "peer": (*PEER, "serve", "rjieba", path)}
         for who, words in servers.items():
-            show(f"{name}: HTTP, {who}", **_over_http(words, name, test))
+            show(f"{name}: HTTP, {who}", **over_http(words, name, test))
     test = read(data / "chinanews", "test")
     rows = [
         {"title": "", "body": "".join(row["body"] for row in test)[:200_000]},
@@ -85,33 +79,6 @@ def interfaces(data: Path, work: Path) -> None:
     show(
         "one long text among 999", **command(NEWSZOO, "predict", work / "chinanews", write(work / "table.jsonl", rows))
     )
-
-
-def _one_at_a_time(predict: peers.Predict, rows: list[Row]) -> None:
-    for row in rows:
-        predict([row])
-
-
-def _over_http(words: tuple[object, ...], name: str, rows: list[Row]) -> dict[str, float]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with subprocess.Popen([*map(str, words), str(port)], stderr=subprocess.DEVNULL) as server:
-        try:
-            time.sleep(4)
-            connection = http.client.HTTPConnection("127.0.0.1", port)
-
-            def post(records: list[Row]) -> float:
-                body, start = json.dumps({"records": records}, ensure_ascii=False).encode(), time.perf_counter()
-                connection.request("POST", f"/v1/models/{name}/predict", body, {"Content-Type": "application/json"})
-                if len(json.load(connection.getresponse())["predictions"]) != len(records):
-                    raise RuntimeError("The server lost rows.")
-                return time.perf_counter() - start
-
-            single = statistics.quantiles([post([row]) * 1000 for row in rows[:2000]], n=100)
-            batched = statistics.median(post(rows[:1000]) for _ in range(7))
-            return {"one_row_median_ms": single[49], "one_row_p99_ms": single[98], "1000_rows_ms": batched * 1000}
-        finally:
-            server.terminate()
 
 
 if __name__ == "__main__":

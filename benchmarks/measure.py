@@ -2,7 +2,9 @@
 
 import argparse
 import gzip
+import http.client
 import json
+import socket
 import statistics
 import subprocess
 import sys
@@ -53,8 +55,8 @@ def command(*words: object) -> dict[str, float]:
     return json.loads(result.stdout)
 
 
-def train(data: Path, out: Path, *options: object) -> dict[str, float]:
-    return command(NEWSZOO, "train", "classify", data, "--out", out, "--overwrite", *options)
+def train(data: Path, out: Path, *options: object, task: str = "classify") -> dict[str, float]:
+    return command(NEWSZOO, "train", task, data, "--out", out, "--overwrite", *options)
 
 
 def rates(contenders: dict[str, Callable[[list[Row]], object]], rows: list[Row], rounds: int = 5) -> dict[str, float]:
@@ -66,6 +68,33 @@ def rates(contenders: dict[str, Callable[[list[Row]], object]], rows: list[Row],
             predict(rows)
             times[name].append(time.process_time() - start)
     return {name: len(rows) / statistics.median(taken) for name, taken in times.items()}
+
+
+def one_at_a_time(predict: Callable[[list[Row]], object], rows: list[Row]) -> None:
+    for row in rows:
+        predict([row])
+
+
+def over_http(words: tuple[object, ...], name: str, rows: list[Row], wait: float = 4) -> dict[str, float]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with subprocess.Popen([*map(str, words), str(port)], stderr=subprocess.DEVNULL) as server:
+        try:
+            time.sleep(wait)
+            connection = http.client.HTTPConnection("127.0.0.1", port)
+
+            def post(records: list[Row]) -> float:
+                body, start = json.dumps({"records": records}, ensure_ascii=False).encode(), time.perf_counter()
+                connection.request("POST", f"/v1/models/{name}/predict", body, {"Content-Type": "application/json"})
+                if len(json.load(connection.getresponse())["predictions"]) != len(records):
+                    raise RuntimeError("The server lost rows.")
+                return time.perf_counter() - start
+
+            single = statistics.quantiles([post([row]) * 1000 for row in rows[:2000]], n=100)
+            batched = statistics.median(post(rows[:1000]) for _ in range(7))
+            return {"one_row_median_ms": single[49], "one_row_p99_ms": single[98], "1000_rows_ms": batched * 1000}
+        finally:
+            server.terminate()
 
 
 def mean(runs: Sequence[Row], *keys: str) -> Row:

@@ -3,7 +3,7 @@ import shutil
 from functools import cache
 
 import pytest
-from synthetic import SMALL, articles
+from synthetic import SMALL, VECTORS, articles
 
 import newszoo
 from newszoo.registry import Task
@@ -35,6 +35,23 @@ def trained(tmp_path_factory):
         return newszoo.train.fit("classify", articles(240), dev=articles(90, 1), out=out, preset=preset, **SMALL)
 
     return train
+
+
+@pytest.fixture(scope="session")
+def zoo(tmp_path_factory):
+    """A model of any task and preset on 240 rows of a planted pattern, trained once."""
+
+    @cache
+    def train(task, preset, rows, settings):
+        out = tmp_path_factory.mktemp(task) / "model"
+        return newszoo.train.fit(task, rows(240, 0), out=out, preset=preset, **dict(settings))
+
+    return lambda task, preset, rows, **settings: train(task, preset, rows, tuple(settings.items()))
+
+
+@pytest.fixture(scope="session")
+def vectors(zoo):
+    return lambda preset="skipgram": zoo("embed", preset, articles, **VECTORS)
 
 
 @pytest.fixture(scope="session")

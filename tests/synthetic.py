@@ -19,6 +19,7 @@ TOPICS = {
 FILLER = ["今天", "消息", "表示", "本周", "有关", "方面", "情况", "the", "said", "today", "new", "local"]
 # Enough for the planted pattern, and quick.
 SMALL = {"epochs": 2, "esim_width": 8, "esim_hidden": 8, "batch_size": 16}
+VECTORS = {"width": 16, "hidden": 32}
 
 
 def sentence(words, rng, length=6):

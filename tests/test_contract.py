@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import onnx
 import pytest
 from fastapi.testclient import TestClient
-from synthetic import ROOT, SMALL, articles, contents, records, run, write_jsonl
+from synthetic import ROOT, SMALL, VECTORS, articles, contents, records, run, write_jsonl
 
 import newszoo
 from newszoo.registry import TASKS, Task
@@ -24,16 +24,20 @@ class Case:
     floor: float
 
 
-CASES = {"classify": Case(articles, SMALL, {"id", "category", "score", "ranking"}, "accuracy", 0.95)}
+CASES = {
+    "classify": Case(articles, SMALL, {"id", "category", "score", "ranking"}, "accuracy", 0.95),
+    "embed": Case(articles, VECTORS, {"id", "vector"}, "precision_at_10", 0.9),
+    "similar": Case(articles, VECTORS, {"id", "similar"}, "precision_at_10", 0.95),
+}
 
 
 @pytest.fixture(
     scope="module", params=[(task, preset) for task in TASKS for preset in Task(task).config.presets], ids="-".join
 )
-def subject(request, tmp_path_factory):
+def subject(request, zoo):
     task, preset = request.param
-    case, out = CASES[task], tmp_path_factory.mktemp("contract") / "model"
-    return newszoo.train.fit(task, case.rows(240, 0), out=out, preset=preset, **case.settings), case
+    case = CASES[task]
+    return zoo(task, preset, case.rows, **case.settings), case
 
 
 def test_it_learns_and_reports_a_baseline(subject):
@@ -58,7 +62,13 @@ def test_an_answer_does_not_depend_on_its_batch(subject):
     for row, together in zip(rows, model.predict(rows), strict=True):
         (alone,) = model.predict([row])
         for field in case.fields - {"ranking"}:
-            assert alone[field] == pytest.approx(together[field], abs=1e-5)
+            assert _flat(alone[field]) == pytest.approx(_flat(together[field]), abs=1e-5)
+
+
+def _flat(value):
+    if isinstance(value, dict | list):
+        return [leaf for each in (value.values() if isinstance(value, dict) else value) for leaf in _flat(each)]
+    return [value]
 
 
 def test_python_the_command_and_the_server_agree(subject, tmp_path, without_training):
@@ -77,7 +87,7 @@ def test_the_checkpoint_is_whole_and_holds_no_pickle_or_path(subject):
     hashes = json.loads(files["manifest.json"])["files"]
     assert {"model.onnx", "model.safetensors", "README.md", "reference.json"} <= hashes.keys()
     assert hashes == {name: hashlib.sha256(data).hexdigest() for name, data in files.items() if name != "manifest.json"}
-    assert all(name.endswith((".onnx", ".safetensors", ".json", ".md")) for name in files)
+    assert all(name.endswith((".onnx", ".safetensors", ".json", ".md", ".npz")) for name in files)
     assert not any(str(path).encode() in data for data in files.values() for path in (folder.parent, ROOT))
     subject[0].replay()
 

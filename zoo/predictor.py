@@ -92,7 +92,8 @@ class Predictor(ABC):
     def replay(self) -> None:
         """Refuse to go on unless the checkpoint's reference inputs still give their stored outputs."""
         reference = json.loads((self.checkpoint.folder / REFERENCE).read_bytes())
-        if not _agree(list(map(self._steady, reference["outputs"])), self.predict(reference["inputs"])):
+        stored, fresh = reference["outputs"], self.predict(reference["inputs"])
+        if not _agree(list(map(self._steady, stored)), list(map(self._steady, fresh))):
             raise self.checkpoint.damaged(f"its answers differ from those in {REFERENCE}")
 
     def _labelled(self, data: Data) -> Data:

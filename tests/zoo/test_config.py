@@ -4,6 +4,7 @@ from synthetic import ROOT
 from newszoo import InputError
 from newszoo.classify.config import ClassifyConfig
 from newszoo.config import read_settings
+from newszoo.registry import TASKS, Task
 
 
 def test_typed_values_become_settings():
@@ -39,8 +40,9 @@ def test_config_files(tmp_path, name, text):
     assert read_settings(tmp_path / name) == {"epochs": 3}
 
 
-def test_the_manual_lists_every_setting_with_its_default():
+@pytest.mark.parametrize("task", TASKS)
+def test_the_manual_lists_every_setting_with_its_default(task):
     manual = (ROOT / "docs" / "settings.md").read_text("utf-8")
-    for name, field in ClassifyConfig.model_fields.items():
+    for name, field in Task(task).config.model_fields.items():
         is_number = isinstance(field.default, int | float)
         assert f"| `{name}` | {str(field.default).lower() if is_number else ''}" in manual

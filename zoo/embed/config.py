@@ -18,7 +18,8 @@ DOC2VEC = ("pv-dm", "pv-dbow")
 class EmbedConfig(Config):
     presets: ClassVar = {method: {"method": method} for method in get_args(Method)}
 
-    method: Method = Field("skipgram", description="How vectors are learnt; the preset sets it.")
+    method: Method | None = Field(None, description="How vectors are learnt; unset, by the length of the texts.")
+    fitted: bool = Field(True, description="Fit a text's doc2vec vector; else pool it as the other methods do.")
     vectors: str | None = Field(None, description="A checkpoint or word2vec file to take in place of training.")
     width: int = Field(100, ge=2, le=1024, description="Numbers in a vector.")
     window: int = Field(5, ge=1, le=32, description="Words read on each side; for `nnlm`, before.")
@@ -31,6 +32,7 @@ class EmbedConfig(Config):
     rate: float | None = Field(None, gt=0, description="Learning rate; unset, each method has its own.")
     hidden: int = Field(512, ge=2, le=8192, description="Hidden units of the NNLM.")
     pooled_words: int | None = Field(None, ge=1, description="Pool only so many keywords into a text's vector.")
+    lead: float = Field(2, ge=0, le=100, description="The extra weight of a text's opening words.")
     segmenter: Engine = Field("rjieba", description="Cuts Chinese into words.")
     dictionary: str | None = Field(None, description="A file of the user's own words for the segmenter.")
     stop_words: str | None = Field(None, description="A file of further stop words.")

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-POOL, STEPS = 2_048, 8
-# The weight, in words, of a pull towards the zero vector.
-PRIOR = 1.0
+POOL, STEPS = 2_048, 6
+# A pull towards the zero vector, in units of the word vectors' variance. It does the work of stopping early.
+PRIOR = 8.0
 
 
 def window_weights(distances: Tensor, window: int) -> Tensor:
@@ -81,4 +81,12 @@ def frozen_parts(targets: Tensor, kept: Tensor, noise_chances: Tensor, negatives
     moments = ((noise.T * shares) @ noise).double()
     ridge = (0.05 * moments.diagonal().mean() + 1e-9) * torch.eye(len(moments))
     inverse = torch.linalg.inv(moments + ridge).float().contiguous()
-    return {"targets": targets, "kept": kept, "noise": noise, "noise_shares": shares, "inverse": inverse}
+    prior = PRIOR * noise.var(0, correction=0).sum() + 1e-6
+    return {
+        "targets": targets,
+        "kept": kept,
+        "noise": noise,
+        "noise_shares": shares,
+        "inverse": inverse,
+        "prior": prior,
+    }

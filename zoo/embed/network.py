@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from newszoo.embed.doc2vec import PRIOR, STEPS, Context, Descent
+from newszoo.embed.doc2vec import STEPS, Context, Descent
 from newszoo.embed.nnlm import NextWord, Reader
 from newszoo.embed.vocabulary import NEXT_GRAPH, WORDS_GRAPH, Vocabulary
 from newszoo.graph import Value, argument, constant, full, lookup, op, to_model
@@ -53,11 +53,10 @@ class EmbedNetwork(Network):
 
     @torch.no_grad()
     def answer(self, feed: Feed) -> np.ndarray:
-        ids, counts = (functional.pad(torch.from_numpy(feed[name]), (0, 1)) for name in ("word_ids", "counts"))
+        ids, weights = (functional.pad(torch.from_numpy(feed[name]), (0, 1)) for name in ("word_ids", "weights"))
         if self.vocabulary.fitted:
-            vectors = self._fit(ids.long(), counts)
+            vectors = self._fit(ids.long(), weights)
         else:
-            weights = (1 + counts.clamp(1).log()) * torch.from_numpy(self.vocabulary.weights)[ids]
             vectors = functional.embedding_bag(ids, self.parts["table"], mode="sum", per_sample_weights=weights)
         centred = functional.normalize(vectors, eps=TINY) - self.parts["centre"] * vectors.any(1, keepdim=True)
         return functional.normalize(centred, eps=TINY).numpy()
@@ -65,14 +64,14 @@ class EmbedNetwork(Network):
     def vectors(self, texts: Numbered) -> np.ndarray:
         return self.vocabulary.text_vectors(texts, self.answer, self.width)
 
-    def _fit(self, ids: Tensor, counts: Tensor) -> Tensor:
+    def _fit(self, ids: Tensor, weights: Tensor) -> Tensor:
         parts = self.parts
-        targets, kept = parts["targets"][ids], parts["kept"][ids] * counts
+        targets, kept = parts["targets"][ids], parts["kept"][ids] * weights
         total = kept.sum(1, keepdim=True)
         logits = (torch.zeros_like(kept), torch.zeros(len(ids), len(parts["noise"])))
         if "window" in parts:
             logits = Context(int(parts["window"]))(parts["table"][ids], kept, targets, parts["noise"])
-        fixed = (targets, kept / total.clamp(TINY), *(parts[name] for name in _FROZEN), PRIOR / total.clamp(1))
+        fixed = (targets, kept / total.clamp(TINY), *(parts[name] for name in _FROZEN), parts["prior"] / total.clamp(1))
         state = (*logits, *torch.zeros(2, len(ids), self.width), torch.ones_like(total))
         descent = Descent()
         for _ in range(STEPS):
@@ -81,12 +80,11 @@ class EmbedNetwork(Network):
 
     def graphs(self) -> dict[str, onnx.ModelProto]:
         parts = {name: constant(tensor.numpy()) for name, tensor in self.parts.items()}
-        inputs = [argument(name, kind, ["batch", "length"]) for name, kind in (("word_ids", "i4"), ("counts", "f4"))]
-        ids, counts = (each.padded(right=1) for each in inputs)
+        inputs = [argument(name, kind, ["batch", "length"]) for name, kind in (("word_ids", "i4"), ("weights", "f4"))]
+        ids, weights = (each.padded(right=1) for each in inputs)
         if self.vocabulary.fitted:
-            vectors = self._fit_graph(parts, ids, counts)
+            vectors = self._fit_graph(parts, ids, weights)
         else:
-            weights = (op.Log(counts.at_least(1)) + 1) * lookup(constant(self.vocabulary.weights), ids)
             vectors = op.Squeeze(op.MatMul(op.Unsqueeze(weights, [1]), op.Gather(parts["table"], ids)), [1])
         length = op.ReduceL2(vectors, [1])
         centred = vectors / length.at_least(TINY) - parts["centre"] * (length > 0).to(np.float32)
@@ -98,8 +96,8 @@ class EmbedNetwork(Network):
         }
         return graphs | ({NEXT_GRAPH: self._next_graph(parts)} if "bias" in parts else {})
 
-    def _fit_graph(self, parts: Mapping[str, Value], ids: Value, counts: Value) -> Value:
-        targets, kept = op.Gather(parts["targets"], ids), lookup(parts["kept"], ids) * counts
+    def _fit_graph(self, parts: Mapping[str, Value], ids: Value, weights: Value) -> Value:
+        targets, kept = op.Gather(parts["targets"], ids), lookup(parts["kept"], ids) * weights
         total, rows, noise = op.ReduceSum(kept, [1]), ids.size(0), self.parts["noise"]
         state = [kept * 0, *(full(0, np.float32, rows, [n]) for n in (len(noise), self.width, self.width))]
         state.append(full(1, np.float32, rows, [1]))
@@ -111,7 +109,7 @@ class EmbedNetwork(Network):
             given = (example(3, self.width), example(3), example(3, self.width), noise)
             context = trace(Context(int(self.parts["window"])), given, [(0, 1), (0, 1), (0, 1), ()])
             state[:2] = context({}, [op.Gather(parts["table"], ids), kept, targets, parts["noise"]])
-        prior = constant(PRIOR, np.float32) / total.at_least(1)
+        prior = parts["prior"] / total.at_least(1)
         fixed = [targets, kept / total.at_least(TINY), *(parts[name] for name in _FROZEN), prior]
         examples = [example(3, self.width), example(3), *(self.parts[name] for name in _FROZEN)]
         examples += [example(size) for size in (1, 3, len(noise), self.width, self.width, 1)]
@@ -137,4 +135,4 @@ class EmbedNetwork(Network):
         words = np.random.default_rng(0).integers(1, len(self.vocabulary.words), (2, 700)).astype(np.int32)
         for length in (0, 1, 7, 600):
             padded = words * np.array([np.arange(700) < length, np.ones(700, bool)])
-            yield [{"word_ids": ids, "counts": (ids > 0).astype(np.float32)} for ids in (words[:1, :length], padded)]
+            yield [{"word_ids": ids, "weights": (ids > 0).astype(np.float32)} for ids in (words[:1, :length], padded)]

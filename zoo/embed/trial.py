@@ -94,7 +94,7 @@ class Trial:
         """The score of TF-IDF cosine."""
         words, rarity = self.texts.only(segmenter.has_meaning), Rarity()
         rarity.count(words)
-        return self.score(self.compare(unit_rows(tf_idf(words.counts(), rarity.idf(words)))))
+        return self.score(self.compare(unit_rows(tf_idf(words, rarity.idf(words)))))
 
 
 def principal_axes(vectors: np.ndarray) -> np.ndarray:

@@ -6,8 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 from pydantic import BaseModel
+from scipy import sparse
 
-from newszoo.keywords.weights import heaviest, tf_idf, with_values
+from newszoo.keywords.weights import heaviest, tf_idf
 from newszoo.text.numbered import Numbered
 from newszoo.text.words import Engine, Segmenter
 
@@ -43,11 +44,16 @@ class Vocabulary(BaseModel):
     # Whether a text's vector is fitted to its words in order, as in doc2vec, or pooled from them.
     fitted: bool = False
     pooled_words: int | None = None
+    lead: float = 0
 
     @cached_property
     def weights(self) -> np.ndarray:
         """The IDF, which is 0 for stop words and marks."""
         return np.array(self.idf, np.float32)
+
+    @cached_property
+    def _roots(self) -> np.ndarray:
+        return np.sqrt(self.weights)
 
     @cached_property
     def lookup(self) -> dict[str, int]:
@@ -59,6 +65,13 @@ class Vocabulary(BaseModel):
         """The same texts in this vocabulary's numbers."""
         return Numbered(self.words, texts.numbers_in(self.lookup, 0)[texts.ids].astype(np.int32), texts.starts)
 
+    def bags(self, ids: Numbered) -> sparse.csr_array:
+        """The weight with which each word is pooled. The vectors of rare words are noisy, hence the root of the IDF."""
+        ids = ids.where(self.weights[ids.ids] > 0)
+        if self.pooled_words:
+            return heaviest(tf_idf(ids, self.weights, self.lead), self.pooled_words)
+        return tf_idf(ids, self._roots, self.lead)
+
     def feeds(self, texts: Numbered) -> Iterator[tuple[np.ndarray, Feed]]:
         """Row numbers with their graph inputs. A text that has no known word but stop words is in none."""
         ids = self.ids(texts)
@@ -66,21 +79,18 @@ class Vocabulary(BaseModel):
             ids = ids.where(ids.ids > 0)
             for row, (start, stop) in enumerate(pairwise(ids.starts.tolist())):
                 if self.weights[words := ids.ids[None, start:stop][:, :FITTED_WORDS]].any():
-                    yield np.array([row]), {"word_ids": words, "counts": np.ones(words.shape, np.float32)}
+                    yield np.array([row]), {"word_ids": words, "weights": np.ones(words.shape, np.float32)}
             return
-        counts = ids.where(self.weights[ids.ids] > 0).counts()
-        if self.pooled_words:
-            best = heaviest(tf_idf(counts, self.weights), self.pooled_words)
-            counts = with_values(best, np.exp(best.data / self.weights[best.indices] - 1).round())
-        lengths = np.diff(counts.indptr)
+        bags = self.bags(ids)
+        lengths = np.diff(bags.indptr)
         order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
         while len(order):
             rows, order = np.split(order, [max(1, BATCH_WORDS // lengths[order[0]])])
             places = np.arange(lengths[rows[0]])
             filled = places < lengths[rows, None]
-            entries = (counts.indptr[rows, None] + places) * filled
-            word_ids = counts.indices[entries].astype(np.int32) * filled
-            yield rows, {"word_ids": word_ids, "counts": counts.data[entries] * filled}
+            entries = (bags.indptr[rows, None] + places) * filled
+            word_ids = bags.indices[entries].astype(np.int32) * filled
+            yield rows, {"word_ids": word_ids, "weights": bags.data[entries] * filled}
 
     def text_vectors(self, texts: Numbered, run: Callable[[Feed], np.ndarray], width: int) -> np.ndarray:
         """Unit rows, and zeros for a text with no known word."""

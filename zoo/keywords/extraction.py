@@ -126,17 +126,18 @@ def _records(
     terms, articles = page.words.terms, np.repeat(np.arange(len(page.ids)), np.diff(page.starts))
     chosen = np.fromiter(map(segmenter.is_keyword, terms), bool, len(terms))[page.words.ids]
     words = page.words.where(chosen)
-    counts, idf = page.by_article(words).counts(), rarity.general_idf(words) if rarity.articles else np.empty(0)
+    idf = rarity.general_idf(words) if rarity.articles else np.empty(0)
     if choices.method == "tfidf":
-        best = heaviest(tf_idf(counts, idf), choices.top)
+        best = heaviest(tf_idf(page.by_article(words), idf), choices.top)
     else:
+        counts = page.by_article(words).counts()
         best = heaviest(with_values(counts, rank_words(page.words, articles, chosen, counts)), choices.top)
     scores = (best.data / best.data[best.indptr[row_of_entries(best)]]).astype(float).round(4).tolist()
     keywords = [{"word": terms[at], "score": score} for at, score in zip(best.indices.tolist(), scores, strict=True)]
 
     key_sentences: list[list[str]] = [[] for _ in page.ids]
     if choices.sentences:
-        vectors = unit_rows(tf_idf(words.counts(), idf)) if model is None else _shifted(model.vectors(page.texts))
+        vectors = unit_rows(tf_idf(words, idf)) if model is None else _shifted(model.vectors(page.texts))
         for at in _best_sentences(page, rank_sentences(vectors, articles), articles, choices.sentences):
             key_sentences[articles[at]].append(page.texts[at].strip())
     for own, (start, stop), texts in zip(page.ids, pairwise(best.indptr.tolist()), key_sentences, strict=True):

@@ -3,14 +3,24 @@
 import numpy as np
 from scipy import sparse
 
+from newszoo.text.numbered import Numbered
+
+# Over so many words the extra weight of an opening falls to 1 / e.
+LEAD_WORDS = 40
+
 
 def inverse_frequency(holding: np.ndarray, articles: int) -> np.ndarray:
     """The IDF of words that `holding` of so many articles have. It is always above 0."""
     return np.log((articles + 1) / (holding.clip(1) + 0.5)).astype(np.float32)
 
 
-def tf_idf(counts: sparse.csr_array, idf: np.ndarray) -> sparse.csr_array:
-    return with_values(counts, (1 + np.log(counts.data)) * idf[counts.indices])
+def tf_idf(words: Numbered, idf: np.ndarray, lead: float = 0) -> sparse.csr_array:
+    """(1 + log count) × IDF. News puts its point first, so a word that opens a text weighs 1 + `lead` times that."""
+    counts, places = words.counts_and_places()
+    weights = (1 + np.log(counts.data)) * idf[counts.indices]
+    return with_values(
+        counts, weights * (1 + lead * np.exp(-places.astype(np.float32) / LEAD_WORDS)) if lead else weights
+    )
 
 
 def with_values(rows: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:

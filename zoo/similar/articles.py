@@ -12,6 +12,7 @@ from scipy import sparse
 
 from newszoo.keywords.rarity import Rarity
 from newszoo.keywords.weights import heaviest, tf_idf, unit_rows, with_values
+from newszoo.similar.config import SimilarConfig
 from newszoo.similar.reprints import SLOTS, sketch
 from newszoo.tables.roles import joined
 from newszoo.text.numbered import Numbered, numbering
@@ -20,12 +21,6 @@ from newszoo.text.words import Segmenter
 NAMES, ARRAYS, RARITY = "articles.json", "articles.npz", "rarity.json"
 # The fields that are kept as they came. `published` is in seconds, or None.
 LISTED = ("id", "title", "published", "category")
-
-
-def keyword_rows(words: Numbered, segmenter: Segmenter, rarity: Rarity, most: int, weighted: bool) -> sparse.csr_array:
-    """Unit rows over `words.terms`, whose products are the keyword overlaps."""
-    best = heaviest(tf_idf(words.only(segmenter.is_keyword).counts(), rarity.idf(words)), most)
-    return unit_rows(best if weighted else with_values(best, np.ones_like(best.data)))
 
 
 @dataclass(frozen=True)
@@ -111,11 +106,15 @@ class Describer:
     segmenter: Segmenter
     vectors: Callable[[Numbered], np.ndarray]
     rarity: Rarity
-    keywords: int
-    weighted: bool
+    config: SimilarConfig
+
+    def keywords(self, words: Numbered, most: int) -> sparse.csr_array:
+        """Unit rows over `words.terms`, whose products are the keyword overlaps."""
+        best = heaviest(tf_idf(words.only(self.segmenter.is_keyword), self.rarity.idf(words), self.config.lead), most)
+        return unit_rows(best if self.config.weighted_overlap else with_values(best, np.ones_like(best.data)))
 
     def describe(self, columns: Mapping[str, list[Any]], words: Numbered | None = None) -> Articles:
         words = Numbered.cut(joined(columns), self.segmenter) if words is None else words
-        keywords = keyword_rows(words, self.segmenter, self.rarity, self.keywords, self.weighted)
+        keywords = self.keywords(words, self.config.keywords)
         listed = {name: columns.get(name) or [None] * len(words) for name in LISTED}
         return Articles(listed, self.vectors(words), sketch(words), words.terms, keywords).take(np.arange(len(words)))

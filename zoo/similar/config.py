@@ -12,12 +12,19 @@ TRAINING = Schema((*ARTICLES.roles, CATEGORY, PUBLISHED), ARTICLES.needs)
 
 class SimilarConfig(EmbedConfig):
     presets: ClassVar = {
-        "blend": {"method": "contrastive"},
-        "paper": {"method": "skipgram", "keywords": 20, "pooled_words": 20, "weighted_overlap": False, "alpha": 0.7},
+        "blend": {"fitted": False},
+        "paper": {
+            "method": "skipgram",
+            "keywords": 20,
+            "pooled_words": 20,
+            "weighted_overlap": False,
+            "alpha": 0.7,
+            "lead": 0,
+        },
     }
 
     keywords: int = Field(64, ge=1, le=1_000, description="Keywords kept of each article.")
     weighted_overlap: bool = Field(True, description="Weigh shared keywords by TF-IDF; else all count alike.")
-    alpha: float = Field(0.3, ge=0, le=1, description="The weight of the vectors' cosine; the keywords have the rest.")
+    alpha: float = Field(0.4, ge=0, le=1, description="The weight of the vectors' cosine; the keywords have the rest.")
     exact_below: int = Field(100_000, ge=0, description="An index of fewer articles is searched in full.")
     compare_doc2vec: bool = Field(True, description="Also train the doc2vec that `evaluate` compares with.")

@@ -59,8 +59,7 @@ class SimilarPredictor(WordVectors, LivePredictor):
             base = Shelf(Articles.load(checkpoint.path), checkpoint.path(NEIGHBOURS) if NEIGHBOURS in files else None)
         except (ValueError, KeyError, TypeError, RuntimeError, BadZipFile) as error:
             raise checkpoint.damaged(f"its index cannot be read ({error})") from None
-        keywords = (self.config.keywords, self.config.weighted_overlap)
-        self.describer = Describer(self.segmenter, self.vectors, rarity, *keywords)
+        self.describer = Describer(self.segmenter, self.vectors, rarity, self.config)
         identity = json.dumps([files[GRAPH], files[NAMES], files[ARRAYS], files[RARITY], self.manifest.config])
         self.version = hashlib.sha256(identity.encode()).hexdigest()[:12]
         self._index, self._lock = Index.of(base), threading.Lock()

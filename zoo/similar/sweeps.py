@@ -8,7 +8,6 @@ import numpy as np
 from newszoo.embed.trial import Trial, principal_axes
 from newszoo.embed.vocabulary import Vocabulary
 from newszoo.runtime import open_session
-from newszoo.similar.articles import keyword_rows
 
 if TYPE_CHECKING:
     from newszoo.similar.predictor import SimilarPredictor
@@ -33,10 +32,7 @@ class Sweeps:
         self._overlaps, self._cosines, self._score = map(cache, (self._overlap, self._cosine, self._mixed))
 
     def _overlap(self, keywords: int) -> np.ndarray:
-        known = self.model.describer
-        return self.trial.compare(
-            keyword_rows(self.trial.texts, known.segmenter, known.rarity, keywords, known.weighted)
-        )
+        return self.trial.compare(self.model.describer.keywords(self.trial.texts, keywords))
 
     def _cosine(self, name: str, width: int) -> np.ndarray:
         vectors = self.vectors[name] @ principal_axes(self.vectors[name])[:, :width]

@@ -56,11 +56,16 @@ class Numbered:
 
     def counts(self) -> sparse.csr_array:
         """[texts, terms]. A row's terms stand in the order in which the text first has them."""
-        width = max(len(self.terms), 1)
-        cells = self.rows * width + self.ids
+        return self.counts_and_places()[0]
+
+    def counts_and_places(self) -> tuple[sparse.csr_array, np.ndarray]:
+        """With each entry's first place in its text."""
+        width, rows = max(len(self.terms), 1), self.rows
+        cells = rows * width + self.ids
         order = np.argsort(cells)
         runs = np.flatnonzero(np.diff(cells[order], prepend=-1))
         repeats = np.zeros(len(cells), np.float32)
         repeats[np.minimum.reduceat(order, runs)] = np.diff(runs, append=len(cells))
-        firsts = self.where(repeats > 0)
-        return sparse.csr_array((repeats[repeats > 0], firsts.ids, firsts.starts), (len(self), width))
+        firsts = np.flatnonzero(repeats > 0)
+        counts = (repeats[firsts], self.ids[firsts], np.searchsorted(firsts, self.starts))
+        return sparse.csr_array(counts, (len(self), width)), firsts - self.starts[rows[firsts]]

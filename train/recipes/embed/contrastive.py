@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from newszoo.embed.config import EmbedConfig
 from newszoo.embed.vocabulary import Vocabulary
-from newszoo.keywords.weights import row_of_entries, tf_idf
+from newszoo.keywords.weights import row_of_entries
 from newszoo.text.numbered import Numbered
 from newszoo.train.recipes.embed.corpus import Corpus
 from newszoo.train.recipes.embed.stage import VectorStage
@@ -46,9 +46,9 @@ class Contrastive(VectorStage):
 
     def collate(self, rows: np.ndarray, random: np.random.Generator) -> tuple[Tensor, ...]:
         places, starts = self.corpus.places(rows)
-        idf, texts = self.vocabulary.weights, self.corpus.texts
-        ids = Numbered(self.vocabulary.words, self.numbers[texts.ids[places]], starts)
-        bags = tf_idf(ids.where(idf[ids.ids] > 0).counts(), idf)
+        bags = self.vocabulary.bags(
+            Numbered(self.vocabulary.words, self.numbers[self.corpus.texts.ids[places]], starts)
+        )
         owners = row_of_entries(bags)
         draws, lengths = random.random(len(owners)), np.diff(bags.indptr)[owners]
         first = draws < np.minimum(0.5, SIDES[0] / lengths)

@@ -22,11 +22,11 @@ from newszoo.train.stage import Step
 # A row is a span of the corpus. It is cut into blocks, each with its own noise words.
 SPAN, BLOCK, NOISE = 256, 16, 16
 NOISE_TABLE = 1 << 22
-RATES = {"skipgram": 0.1, "cbow": 0.2, "pv-dm": 0.1, "pv-dbow": 0.1}
+RATES = {"skipgram": 0.1, "cbow": 0.3, "pv-dm": 0.05, "pv-dbow": 0.1}
 EPOCHS = {"skipgram": 5, "cbow": 5, "pv-dm": 10, "pv-dbow": 10}
 # A vector that occurs n times in a step is pushed n times from one place, and would overshoot. So each push is
 # divided by 1 + n / CROWD, and none may be longer than LONGEST.
-CROWD, ARTICLE_CROWD, LONGEST = 4, 64, 0.5
+CROWD, ARTICLE_CROWD, LONGEST = 4, 128, 0.5
 # The loss is only reported, so a few blocks stand for all.
 SCORED_BLOCKS = 8
 
@@ -52,9 +52,9 @@ class NegativeSampling(VectorStage):
     agreement = "weights"
 
     def __init__(self, corpus: Corpus, vocabulary: Vocabulary, config: EmbedConfig) -> None:
-        self.method, self.has_articles = config.method, config.method in DOC2VEC
+        self.method, self.has_articles = str(config.method), config.method in DOC2VEC
         self.tables = Tables(len(vocabulary.words), len(corpus.texts) if self.has_articles else 1, config.width)
-        super().__init__(self.tables, config, -(-len(corpus.texts.ids) // SPAN), EPOCHS[config.method], 16)
+        super().__init__(self.tables, config, -(-len(corpus.texts.ids) // SPAN), EPOCHS[self.method], 16)
         self.read_from(corpus, vocabulary)
         counts = np.array([0, *vocabulary.counts[1:]], float)
         # In a vocabulary of a few words every one is common, and none need be thinned.
@@ -147,8 +147,8 @@ class NegativeSampling(VectorStage):
         inputs, outputs = self.tables.inputs.data.cpu(), self.tables.outputs.data.cpu()
         # A word's two vectors together say more than either, once what all words share is taken off.
         table = outputs if self.method == "pv-dbow" else inputs + outputs
-        parts = {"table": inputs if self.method == "pv-dm" else table - table[1:].mean(0)}
-        if self.has_articles:
+        parts = {"table": inputs if self.method == "pv-dm" and self.vocabulary.fitted else table - table[1:].mean(0)}
+        if self.vocabulary.fitted:
             frozen = (torch.from_numpy(self.kept), torch.from_numpy(self.chances), self.config.negatives)
             parts |= frozen_parts(outputs, *frozen) | ({"window": torch.tensor(self.window)} if self.window else {})
         return parts

@@ -33,7 +33,7 @@ from newszoo.train.recipes.embed.corpus import Corpus, CorpusWriter
 from newszoo.train.recipes.embed.language import Language
 from newszoo.train.recipes.embed.negative_sampling import NegativeSampling
 from newszoo.train.recipes.embed.stage import VectorStage
-from newszoo.train.recipes.embed.words import choose_reading, choose_vocabulary, imported_vocabulary
+from newszoo.train.recipes.embed.words import choose_reading, choose_vocabulary, imported_vocabulary, with_method
 from newszoo.train.stage import Stage
 
 log = logging.getLogger(__name__)
@@ -52,6 +52,7 @@ class EmbedRecipe(Recipe):
         self.config, self.sample, self.skipped = job.config, Sample(MAPPED_ARTICLES), 0
         # The settings that existing vectors bring with them.
         self.settled: dict[str, Any] = {}
+        self.stage: VectorStage | None = None
 
     def _articles(self) -> Iterable[Chunk]:
         for chunk in read_table(self.job.data, self.job.schema):
@@ -83,7 +84,9 @@ class EmbedRecipe(Recipe):
         if (path := Path(self.config.vectors).expanduser()).is_dir():
             model = load_vectors(path)
             self.taken, tensors = model.vocabulary, load_file(model.checkpoint.path(WEIGHTS))
-            self.settled = {name: model.manifest.config[name] for name in ("method", "window", "pooled_words")}
+            self.settled = {
+                name: model.manifest.config[name] for name in ("method", "fitted", "window", "pooled_words")
+            }
         else:
             self.words, table = read_vectors(path, self.config.max_words)
             tensors = {"table": torch.from_numpy(np.pad(table, ((1, 0), (0, 0))))}
@@ -124,7 +127,7 @@ class EmbedRecipe(Recipe):
         elif self.words:
             vocabulary = imported_vocabulary(self.words, self.settled["width"], corpus, self.config, self.reading)
         else:
-            vocabulary = choose_vocabulary(corpus, self.config, self.reading)
+            vocabulary = choose_vocabulary(corpus, with_method(self.config, corpus), self.reading)
         (folder / VOCABULARY).write_text(vocabulary.model_dump_json(), "utf-8")
         log.info(
             "%d articles, %d words, %d with a vector",
@@ -134,20 +137,20 @@ class EmbedRecipe(Recipe):
         )
 
     def stages(self, folder: Path, accelerator: Accelerator) -> Iterator[Stage]:
-        self.folder, self.corpus, config = folder, Corpus.open(folder / CORPUS), self.config
+        self.folder, self.corpus = folder, Corpus.open(folder / CORPUS)
+        self.config = config = with_method(self.config, self.corpus)
         self.vocabulary = vocabulary = Vocabulary.model_validate_json((folder / VOCABULARY).read_bytes())
         if config.vectors is not None:
             self.parts = load_file(folder / TAKEN)
             return
-        stage: VectorStage
         if config.method == "nnlm":
-            stage = Language(self.corpus, vocabulary, config, Corpus.open(folder / DEV).texts)
+            self.stage = Language(self.corpus, vocabulary, config, Corpus.open(folder / DEV).texts)
         else:
-            stage = (Contrastive if config.method == "contrastive" else NegativeSampling)(
+            self.stage = (Contrastive if config.method == "contrastive" else NegativeSampling)(
                 self.corpus, vocabulary, config
             )
-        yield stage
-        self.parts = stage.parts()
+        yield self.stage
+        self.parts = self.stage.parts()
 
     def _network(self, vocabulary: Vocabulary, parts: dict[str, torch.Tensor]) -> EmbedNetwork:
         network = EmbedNetwork(vocabulary, parts)

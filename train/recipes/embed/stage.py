@@ -17,7 +17,7 @@ class VectorStage(Stage):
 
     def __init__(self, network: nn.Module, config: EmbedConfig, rows: int, epochs: int, batch_size: int) -> None:
         super().__init__(network, config, np.arange(rows), epochs, batch_size)
-        self.name, self.config = config.method, config
+        self.name, self.config = str(config.method), config
 
     def read_from(self, corpus: Corpus, vocabulary: Vocabulary) -> None:
         self.corpus, self.vocabulary = corpus, vocabulary

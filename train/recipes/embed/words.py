@@ -15,8 +15,17 @@ from newszoo.train.recipes.embed.corpus import Corpus
 
 # From so many words of corpus, the default `min_count` is this.
 MIN_COUNTS = {500_000: 5, 5_000: 2, 0: 1}
+SHORT_WORDS = 150
 # ONNX files hold at most 2 GB, and doc2vec has two tables.
 MOST_NUMBERS = 250_000_000
+
+
+def with_method(config: EmbedConfig, corpus: Corpus) -> EmbedConfig:
+    """PV-DBOW learns most from articles, but a headline has too few words to place its vector."""
+    if config.method or config.vectors:
+        return config
+    is_short = len(corpus.texts.ids) < SHORT_WORDS * len(corpus.texts)
+    return config.model_copy(update={"method": "contrastive" if is_short else "pv-dbow"})
 
 
 def choose_reading(config: EmbedConfig, sample: Sequence[str], taken: Reading | None) -> Reading:
@@ -45,7 +54,7 @@ def choose_vocabulary(corpus: Corpus, config: EmbedConfig, reading: Reading) -> 
         )
     counts = [total - int(corpus.counts[chosen].sum()), *corpus.counts[chosen].tolist()]
     idf = inverse_frequency(corpus.holding[chosen], len(corpus.texts))
-    return _vocabulary(words, counts, idf, reading, config.width, config.pooled_words, config.method in DOC2VEC)
+    return _vocabulary(words, counts, idf, reading, config, config.width)
 
 
 def imported_vocabulary(
@@ -58,11 +67,11 @@ def imported_vocabulary(
         at = np.array([numbers.get(reading.segmenter.fold(word), -1) for word in words])
         counts, holding = (np.append(each, 0)[at] for each in (corpus.counts, corpus.holding))
         idf = inverse_frequency(holding, len(corpus.texts))
-    return _vocabulary(words, [0, *counts.tolist()], idf, reading, width, config.pooled_words, False)
+    return _vocabulary(words, [0, *counts.tolist()], idf, reading, config.model_copy(update={"fitted": False}), width)
 
 
 def _vocabulary(
-    words: list[str], counts: list[int], idf: np.ndarray, reading: Reading, width: int, pooled: int | None, fitted: bool
+    words: list[str], counts: list[int], idf: np.ndarray, reading: Reading, config: EmbedConfig, width: int
 ) -> Vocabulary:
     if len(words) * width > MOST_NUMBERS:
         raise InputError(
@@ -71,6 +80,8 @@ def _vocabulary(
         )
     meaning = [reading.segmenter.has_meaning(reading.segmenter.fold(word)) for word in words]
     weights = [0, *(idf.astype(float).round(3).clip(0.001) * meaning).tolist()]
-    return Vocabulary(
-        words=["", *words], counts=counts, idf=weights, reading=reading, fitted=fitted, pooled_words=pooled
-    )
+    pooling = {
+        "fitted": config.fitted and config.method in DOC2VEC,
+        **config.model_dump(include={"pooled_words", "lead"}),
+    }
+    return Vocabulary(words=["", *words], counts=counts, idf=weights, reading=reading, **pooling)

@@ -8,7 +8,6 @@ from typing import Any
 
 from accelerate import Accelerator
 
-from newszoo.embed.vocabulary import Vocabulary
 from newszoo.keywords.rarity import Rarity
 from newszoo.manifest import GRAPH
 from newszoo.similar.articles import ARRAYS, LISTED, NAMES, RARITY, Articles, Describer
@@ -22,7 +21,7 @@ from newszoo.train.recipe import Job, Trained
 from newszoo.train.recipes.embed.corpus import Corpus, CorpusWriter
 from newszoo.train.recipes.embed.negative_sampling import NegativeSampling
 from newszoo.train.recipes.embed.recipe import CORPUS, EmbedRecipe
-from newszoo.train.recipes.embed.words import choose_vocabulary
+from newszoo.train.recipes.embed.words import choose_vocabulary, with_method
 from newszoo.train.stage import Stage
 
 COMPARED = "compared"
@@ -52,24 +51,26 @@ class SimilarRecipe(EmbedRecipe):
         """Every article belongs in the index."""
         return False
 
+    def _compares_apart(self, corpus: Corpus) -> bool:
+        """Whether doc2vec needs a stage of its own, for the index's vectors are not PV-DBOW's."""
+        config = with_method(self.config, corpus)
+        return config.compare_doc2vec and (config.method != "pv-dbow" or config.vectors is not None)
+
     def prepare(self, folder: Path) -> None:
         super().prepare(folder)
-        if self.config.compare_doc2vec:
-            corpus, sample = Corpus.open(folder / CORPUS), CorpusWriter(folder / COMPARED)
-            sample.add(
-                corpus.take(corpus.sample(1 + len(corpus.texts) * COMPARED_WORDS // max(len(corpus.texts.ids), 1)))
-            )
+        if self._compares_apart(corpus := Corpus.open(folder / CORPUS)):
+            sample, articles = CorpusWriter(folder / COMPARED), len(corpus.texts)
+            sample.add(corpus.take(corpus.sample(1 + articles * COMPARED_WORDS // max(len(corpus.texts.ids), 1))))
             sample.close()
 
     def stages(self, folder: Path, accelerator: Accelerator) -> Iterator[Stage]:
         yield from super().stages(folder, accelerator)
-        self.compared: NegativeSampling | None = None
-        if self.config.compare_doc2vec:
+        if self._compares_apart(self.corpus):
             settings = {"method": "pv-dbow", "rate": None, "min_count": 1, "max_words": COMPARED_VOCABULARY}
             config, corpus = self.config.model_copy(update=settings), Corpus.open(folder / COMPARED)
-            self.compared = NegativeSampling(corpus, choose_vocabulary(corpus, config, self.vocabulary.reading), config)
-            self.compared.name = "doc2vec"
-            yield self.compared
+            self.stage = NegativeSampling(corpus, choose_vocabulary(corpus, config, self.vocabulary.reading), config)
+            self.stage.name = "doc2vec"
+            yield self.stage
 
     def finish(self) -> Trained:
         trained, config, corpus, folder = super().finish(), self.config, self.corpus, self.folder
@@ -77,17 +78,17 @@ class SimilarRecipe(EmbedRecipe):
         holding = {term: count for term, count in terms if count > 1 and segmenter.is_keyword(term)}
         (folder / RARITY).write_text(json.dumps({"holding": holding, "articles": len(corpus.texts)}), "ascii")
         rarity = Rarity(holding, len(corpus.texts))
-        describer = Describer(segmenter, self.network.vectors, rarity, config.keywords, config.weighted_overlap)
+        describer = Describer(segmenter, self.network.vectors, rarity, config)
         articles = Articles.join([describer.describe({}, corpus.take(page)) for page in corpus.pages()])
         replace(articles, listed=self.listed).save(folder)
         trained.files |= {name: folder / name for name in (NAMES, ARRAYS, RARITY)}
         if len(articles) >= config.exact_below:
             write_neighbours(articles.vectors, folder / NEIGHBOURS)
             trained.files[NEIGHBOURS] = folder / NEIGHBOURS
-        if self.compared:
-            vocabulary: Vocabulary = self.compared.vocabulary
+        if config.compare_doc2vec and self.stage:
+            self.stage.vocabulary = vocabulary = self.stage.vocabulary.model_copy(update={"fitted": True})
             trained.files[DOC2VEC_VOCABULARY] = vocabulary.model_dump_json().encode()
-            graph = self._network(vocabulary, self.compared.parts()).graphs()[GRAPH]
+            graph = self._network(vocabulary, self.stage.parts()).graphs()[GRAPH]
             trained.files[DOC2VEC_GRAPH] = graph.SerializeToString()
         trained.description = f"Finds related news among {len(articles):,} articles. {trained.description}"
         trained.holds_user_data = True

@@ -23,7 +23,8 @@ from newszoo.train.stage import Step
 SPAN, BLOCK, NOISE = 256, 16, 16
 NOISE_TABLE = 1 << 22
 RATES = {"skipgram": 0.1, "cbow": 0.3, "pv-dm": 0.05, "pv-dbow": 0.1}
-EPOCHS = {"skipgram": 5, "cbow": 5, "pv-dm": 10, "pv-dbow": 10}
+# Doc2vec takes twice the epochs, up to a corpus of so many words.
+EPOCHS, SMALL_CORPUS = 5, 20_000_000
 # A vector that occurs n times in a step is pushed n times from one place, and would overshoot. So each push is
 # divided by 1 + n / CROWD, and none may be longer than LONGEST.
 CROWD, ARTICLE_CROWD, LONGEST = 4, 128, 0.5
@@ -54,7 +55,8 @@ class NegativeSampling(VectorStage):
     def __init__(self, corpus: Corpus, vocabulary: Vocabulary, config: EmbedConfig) -> None:
         self.method, self.has_articles = str(config.method), config.method in DOC2VEC
         self.tables = Tables(len(vocabulary.words), len(corpus.texts) if self.has_articles else 1, config.width)
-        super().__init__(self.tables, config, -(-len(corpus.texts.ids) // SPAN), EPOCHS[self.method], 16)
+        epochs = EPOCHS * (2 if self.has_articles and len(corpus.texts.ids) < SMALL_CORPUS else 1)
+        super().__init__(self.tables, config, -(-len(corpus.texts.ids) // SPAN), epochs, 16)
         self.read_from(corpus, vocabulary)
         counts = np.array([0, *vocabulary.counts[1:]], float)
         # In a vocabulary of a few words every one is common, and none need be thinned.

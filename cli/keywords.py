@@ -25,6 +25,7 @@ def keywords(
     method: Annotated[str, typer.Option(metavar="NAME", help="tfidf or textrank.")] = "tfidf",
     top: Annotated[int, typer.Option(metavar="K", help="Keywords for each article.")] = 10,
     sentences: Annotated[int, typer.Option(metavar="K", help="Key sentences for each article.")] = 3,
+    lead: Annotated[float, typer.Option(metavar="W", help="tfidf: extra weight of the opening words.")] = 2,
     segmenter: SegmenterName = "rjieba",
     dictionary: Dictionary = None,
     stop_words: Annotated[Path | None, typer.Option(metavar="FILE", help="More stop words, one a line.")] = None,
@@ -39,6 +40,8 @@ def keywords(
     for source in (file, dictionary, stop_words):
         refuse_overwriting(out, source)
     words: dict[str, Any] = {"segmenter": segmenter, "dictionary": dictionary, "stop_words": stop_words}
-    options = words | table_options(columns, ignore)
-    data = file_or_texts(file, texts)
-    emit(find_keywords(data, method=method.lower(), top=top, sentences=sentences, vectors=vectors, **options), out)
+    options = words | {"vectors": vectors} | table_options(columns, ignore)
+    emit(
+        find_keywords(file_or_texts(file, texts), method=method, top=top, sentences=sentences, lead=lead, **options),
+        out,
+    )

@@ -39,6 +39,7 @@ class _Choices(BaseModel):
     method: Literal["tfidf", "textrank"]
     top: int = Field(ge=1)
     sentences: int = Field(ge=0)
+    lead: float = Field(ge=0, le=100)
 
 
 @dataclass
@@ -77,6 +78,7 @@ def find_keywords(
     method: str = "tfidf",
     top: int = 10,
     sentences: int = 3,
+    lead: float = 2,
     segmenter: Engine = "rjieba",
     dictionary: str | Path | None = None,
     stop_words: str | Path | None = None,
@@ -86,10 +88,11 @@ def find_keywords(
 ) -> Iterator[dict[str, Any]]:
     """For each row, in order: its `id`, `top` `keywords` with their scores, and its best `sentences` in text order.
 
-    `data` is a path, records or a list of texts. `vectors` names an `embed` checkpoint to compare sentences by.
+    `data` is a path, records or a list of texts. `lead` is the extra TF-IDF weight of a text's opening words.
+    `vectors` names an `embed` checkpoint to compare sentences by.
     """
     try:
-        choices = _Choices.model_validate({"method": method, "top": top, "sentences": sentences})
+        choices = _Choices.model_validate({"method": method, "top": top, "sentences": sentences, "lead": lead})
     except ValidationError as error:
         raise InputError(f"Bad option: {describe(error)}") from None
     cutter = Segmenter(segmenter, read_dictionary(dictionary), read_dictionary(stop_words))
@@ -128,7 +131,7 @@ def _records(
     words = page.words.where(chosen)
     idf = rarity.general_idf(words) if rarity.articles else np.empty(0)
     if choices.method == "tfidf":
-        best = heaviest(tf_idf(page.by_article(words), idf), choices.top)
+        best = heaviest(tf_idf(page.by_article(words), idf, choices.lead, damped=False), choices.top)
     else:
         counts = page.by_article(words).counts()
         best = heaviest(with_values(counts, rank_words(page.words, articles, chosen, counts)), choices.top)

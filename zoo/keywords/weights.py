@@ -14,10 +14,13 @@ def inverse_frequency(holding: np.ndarray, articles: int) -> np.ndarray:
     return np.log((articles + 1) / (holding.clip(1) + 0.5)).astype(np.float32)
 
 
-def tf_idf(words: Numbered, idf: np.ndarray, lead: float = 0) -> sparse.csr_array:
-    """(1 + log count) × IDF. News puts its point first, so a word that opens a text weighs 1 + `lead` times that."""
+def tf_idf(words: Numbered, idf: np.ndarray, lead: float = 0, damped: bool = True) -> sparse.csr_array:
+    """The count, or if `damped` 1 + its log, times the IDF.
+
+    News puts its point first, so a word that opens a text weighs 1 + `lead` times that.
+    """
     counts, places = words.counts_and_places()
-    weights = (1 + np.log(counts.data)) * idf[counts.indices]
+    weights = (1 + np.log(counts.data) if damped else counts.data) * idf[counts.indices]
     return with_values(
         counts, weights * (1 + lead * np.exp(-places.astype(np.float32) / LEAD_WORDS)) if lead else weights
     )

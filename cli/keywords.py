@@ -40,7 +40,7 @@ def keywords(
     for source in (file, dictionary, stop_words):
         refuse_overwriting(out, source)
     words: dict[str, Any] = {"segmenter": segmenter, "dictionary": dictionary, "stop_words": stop_words}
-    options = words | {"vectors": vectors} | table_options(columns, ignore)
+    options: dict[str, Any] = words | {"vectors": vectors} | table_options(columns, ignore)
     emit(
         find_keywords(file_or_texts(file, texts), method=method, top=top, sentences=sentences, lead=lead, **options),
         out,

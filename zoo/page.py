@@ -95,34 +95,30 @@ def line_chart(series: Mapping[str, Sequence[tuple[float, float]]], x_name: str,
         path = " ".join(f"{x},{y}" for x, y in places)
         parts.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>')
         parts += [f'<circle cx="{x}" cy="{y}" r="2.5" fill="{colour}"/>' for x, y in places]
-        parts.append(
-            text(
-                LEFT + (WIDTH - LEFT) // max(len(series), 3) * number,
-                14,
-                f"● {name}",
-                "start",
-                f'style="fill:{colour}"',
-            )
-        )
+        indent = LEFT + sum(6.5 * len(earlier) + 20 for earlier in list(series)[:number])
+        parts.append(text(indent, 14, f"● {name}", "start", f'style="fill:{colour}"'))
     label = escape(f"{y_name} by {x_name}")
     return f'<svg role="img" aria-label="{label}" width="{WIDTH}" viewBox="0 0 {WIDTH} {HEIGHT}">{"".join(parts)}</svg>'
 
 
 def scatter(points: Sequence[Sequence[float]], names: Sequence[str], groups: Sequence[str] | None = None) -> str:
-    """A map of names; or with `groups`, of dots coloured by those, whose names show under the pointer."""
+    """A map of names, less those that would cover an earlier one; or with `groups`, of dots coloured by those."""
     width, height, margin = 900, 540, 36
     lows, highs = ([pick(point[axis] for point in points) for axis in (0, 1)] for pick in (min, max))
     sides = list(zip(lows, highs, (width, height), strict=True))
     commonest = Counter(filter(None, groups or ())).most_common(len(COLOURS))
     colours = {group: colour for (group, _), colour in zip(commonest, COLOURS, strict=False)}
-    parts = []
+    parts, written = [], list[tuple[float, float, float]]()
     for number, (point, name) in enumerate(zip(points, names, strict=True)):
         x, y = (
             round(margin + (value - low) / (high - low or 1) * (size - 2 * margin), 1)
             for value, (low, high, size) in zip(point, sides, strict=True)
         )
         if groups is None:
-            parts.append(f'<text x="{x}" y="{y}" text-anchor="middle">{escape(name)}</text>')
+            half = sum(3.5 if character.isascii() else 6.5 for character in name)
+            if all(abs(x - left) > half + reach or abs(y - top) > 13 for left, top, reach in written):
+                written.append((x, y, half))
+                parts.append(f'<text x="{x}" y="{y}" text-anchor="middle">{escape(name)}</text>')
         else:
             colour = colours.get(groups[number], GREY)
             parts.append(f'<circle cx="{x}" cy="{y}" r="3.5" fill="{colour}"><title>{escape(name)}</title></circle>')

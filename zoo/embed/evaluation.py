@@ -54,7 +54,7 @@ def evaluate(model: "EmbedPredictor", chunks: Iterable[Chunk]) -> tuple[dict[str
 def _covered(model: "EmbedPredictor", rows: list[tuple[str, ...]]) -> tuple[np.ndarray, np.ndarray]:
     """Which rows have only words that the model knows, and their rows of its table."""
     numbers = np.array([list(map(model.row_of, row)) for row in rows])
-    if not (known := (numbers >= 0).all(axis=1)).any():
+    if not (known := numbers.min(axis=1) >= 0).any():
         raise InputError(f"{model.name} knows all the words of none of the {len(rows):,} rows. Check their language.")
     if not known.all():
         log.warning("Left out %d of %d rows, which have a word with no vector", sum(~known), len(rows))
@@ -77,7 +77,7 @@ def _analogies(model: "EmbedPredictor", rows: list[tuple[str, ...]], relations: 
     def right(signs: list[int]) -> np.ndarray:
         answers = []
         for page in np.array_split(numbers[:, :3], -(-len(numbers) // 64)):
-            scores = np.float32(signs) @ table[page] @ table[:ANALOGY_WORDS].T
+            scores = np.array(signs, np.float32) @ table[page] @ table[:ANALOGY_WORDS].T
             np.put_along_axis(scores, page.clip(max=scores.shape[1] - 1), -np.inf, axis=1)
             answers.append(scores.argmax(axis=1))
         return np.concatenate(answers) == numbers[:, 3]

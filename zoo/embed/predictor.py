@@ -105,10 +105,12 @@ class EmbedPredictor(WordVectors):
         texts = joined(chunk.columns)
         words = Numbered.cut(texts, self.segmenter)
         vectors = self.vectors(words)
-        known = vectors.any(axis=1)
+        known = np.count_nonzero(vectors, axis=1) > 0
         if not known.all():
             log.info(
-                "No vector for %d rows with no known word: the first is %s", sum(~known), chunk.where(known.argmin())
+                "No vector for %d rows with no known word: the first is %s",
+                sum(~known),
+                chunk.where(int(known.argmin())),
             )
         with collector_paused():
             rows = zip(chunk.columns["id"], vectors.astype(float).round(6).tolist(), known.tolist(), strict=True)

@@ -13,7 +13,7 @@ from newszoo.tables.roles import joined
 if TYPE_CHECKING:
     from newszoo.embed.predictor import WordVectors
 
-MAP, MAPPED_WORDS, MAPPED_ARTICLES = "map.json", 150, 600
+MAP, MAPPED_WORDS, MAPPED_ARTICLES = "map.json", 300, 600
 
 
 def report(model: "WordVectors", metrics: Mapping[str, Any], sample: Sample) -> str:
@@ -23,7 +23,7 @@ def report(model: "WordVectors", metrics: Mapping[str, Any], sample: Sample) -> 
 
 def maps(model: "WordVectors", sample: Sample) -> list[str]:
     vocabulary = model.vocabulary
-    weights = np.sqrt(vocabulary.counts) * vocabulary.weights**2
+    weights = np.array(vocabulary.counts) * vocabulary.weights**3
     telling = (at for at in np.argsort(-weights, kind="stable").tolist() if at)
     numbers = [at for at in telling if model.segmenter.is_keyword(vocabulary.words[at])][:MAPPED_WORDS] or [1]
     words = [vocabulary.words[at] for at in numbers]

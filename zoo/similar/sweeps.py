@@ -29,7 +29,7 @@ class Sweeps:
             session = open_session(model.checkpoint.path(DOC2VEC_GRAPH))
             width = session.get_outputs()[0].shape[1]
             self.vectors["doc2vec"] = vocabulary.text_vectors(trial.texts, lambda x: session.run(None, x)[0], width)
-        self._overlaps, self._cosines, self._score = map(cache, (self._overlap, self._cosine, self._mixed))
+        self._overlaps, self._cosines, self._score = cache(self._overlap), cache(self._cosine), cache(self._mixed)
 
     def _overlap(self, keywords: int) -> np.ndarray:
         return self.trial.compare(self.model.describer.keywords(self.trial.texts, keywords))

@@ -121,7 +121,7 @@ def test_the_report_maps_words_and_articles_and_escapes_them(vectors, tmp_path):
         vectors().evaluate(data, report=tmp_path / "report.html")
         page = (tmp_path / "report.html").read_text("utf-8")
         assert page.count("<svg") == 2
-        assert ">足球</text>" in page
+        assert any(f">{word}</text>" in page for word in SPORT)
         assert "<script" not in page
 
 

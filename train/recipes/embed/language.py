@@ -1,6 +1,7 @@
 """Train the NNLM by sampled softmax, and score it by the whole one."""
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -54,7 +55,7 @@ class Language(VectorStage):
 
     def optimizers(self, device: torch.device) -> list[torch.optim.Optimizer]:
         rate, model = self.config.rate or RATE, self.model
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [model.table], "lr": TABLE_GAIN * rate},
             {"params": list(model.reader.parameters())},
             {"params": [model.bias], "weight_decay": 0},

@@ -89,7 +89,7 @@ class NegativeSampling(VectorStage):
         padded[1] = -1
         padded[:, window : window + len(words)] = words, breaks.cumsum(), articles
         noise = self.noise[random.integers(len(self.noise), size=(blocks, NOISE))].astype(np.int64)
-        return Blocks(*torch.from_numpy(padded).unfold(1, BLOCK + 2 * window, BLOCK), torch.from_numpy(noise))
+        return Blocks._make([*torch.from_numpy(padded).unfold(1, BLOCK + 2 * window, BLOCK), torch.from_numpy(noise)])
 
     def _forward(self, batch: Blocks) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
         """The vectors that predict [blocks, BLOCK, width]; the words predicted, true then noise, and their vectors;

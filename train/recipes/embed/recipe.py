@@ -68,7 +68,7 @@ class EmbedRecipe(Recipe):
         if first is None and not self._may_lack_articles():
             raise InputError("No row has a text. Check the columns (--column ROLE=NAME).")
         sample = self.words or (joined(first.columns) if first else [])
-        self.reading = choose_reading(self.config, sample, self.taken and self.taken.reading)
+        self.reading = choose_reading(self.config, sample, self.taken.reading if self.taken else None)
         self._store(folder, chain([first] if first else [], chunks))
         files = sorted(filter(Path.is_file, folder.rglob("*")))
         return hashlib.sha256(json.dumps([*map(sha256_of, files), self.reading.model_dump()]).encode()).hexdigest()
@@ -123,7 +123,7 @@ class EmbedRecipe(Recipe):
     def prepare(self, folder: Path) -> None:
         corpus = Corpus.open(folder / CORPUS)
         if self.taken:
-            vocabulary = Vocabulary(**(self.taken.model_dump() | {"reading": self.reading}))
+            vocabulary = self.taken.model_copy(update={"reading": self.reading})
         elif self.words:
             vocabulary = imported_vocabulary(self.words, self.settled["width"], corpus, self.config, self.reading)
         else:

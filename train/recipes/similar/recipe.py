@@ -53,8 +53,8 @@ class SimilarRecipe(EmbedRecipe):
 
     def _compares_apart(self, corpus: Corpus) -> bool:
         """Whether doc2vec needs a stage of its own, for the index's vectors are not PV-DBOW's."""
-        config = with_method(self.config, corpus)
-        return config.compare_doc2vec and (config.method != "pv-dbow" or config.vectors is not None)
+        is_own = with_method(self.config, corpus).method == "pv-dbow" and self.config.vectors is None
+        return self.config.compare_doc2vec and not is_own
 
     def prepare(self, folder: Path) -> None:
         super().prepare(folder)

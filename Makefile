@@ -29,6 +29,8 @@ benchmarks: .venv/benchmarks-$(SOURCES)
 	$(BIN)/python benchmarks/matcher.py $(DATA)
 	$(BIN)/python benchmarks/embed.py $(DATA)
 	$(BIN)/python benchmarks/similar.py $(DATA)
+	$(BIN)/python benchmarks/spread.py $(DATA)
+	$(BIN)/python benchmarks/cluster.py $(DATA)
 	$(BIN)/python benchmarks/gpu.py $(DATA)/chinanews/train.jsonl.gz $(DATA)/chinanews/dev.jsonl.gz
 
 .venv/%-$(SOURCES): pyproject.toml constraints.txt | $(BIN)/python

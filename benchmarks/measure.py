@@ -75,6 +75,19 @@ def one_at_a_time(predict: Callable[[list[Row]], object], rows: list[Row]) -> No
         predict([row])
 
 
+def serve_peer(predict: Callable[[list[Row]], list[Any]], port: str) -> None:
+    import uvicorn
+    from fastapi import FastAPI
+
+    app = FastAPI()
+
+    @app.post("/v1/models/{name}/predict")
+    async def answer(name: str, body: dict) -> dict:
+        return {"predictions": predict(body["records"])}
+
+    uvicorn.run(app, port=int(port), log_level="warning")
+
+
 def over_http(words: tuple[object, ...], name: str, rows: list[Row], wait: float = 4) -> dict[str, float]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

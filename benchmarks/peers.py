@@ -9,7 +9,7 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
-from measure import Row, read
+from measure import Row, read, serve_peer
 
 Predict = Callable[[list[Row]], list[str]]
 Cut = Callable[[str], list[str]]
@@ -56,25 +56,12 @@ def train_svm(rows: list[Row], **features: object) -> Predict:
     return lambda rows: pipeline.predict(list(map(text_of, rows))).tolist()
 
 
-def serve(predict: Predict, port: int) -> None:
-    import uvicorn
-    from fastapi import FastAPI
-
-    app = FastAPI()
-
-    @app.post("/v1/models/{name}/predict")
-    async def answer(name: str, body: dict) -> dict:
-        return {"predictions": predict(body["records"])}
-
-    uvicorn.run(app, host="127.0.0.1", port=port, log_level="warning")
-
-
 if __name__ == "__main__":
     action, cut, model, target = sys.argv[1], cutter(sys.argv[2]), Path(sys.argv[3]), sys.argv[4]
     if action == "train":
         train_fasttext(cut, model, read(Path(target), "train"))
     elif action == "serve":
-        serve(load_fasttext(cut, model), int(target))
+        serve_peer(load_fasttext(cut, model), target)
     else:
         table = [json.loads(line) for line in Path(target).read_text("utf-8").split("\n") if line]
         print(*load_fasttext(cut, model)(table), sep="\n")

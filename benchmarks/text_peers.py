@@ -11,7 +11,7 @@ import time
 import unicodedata
 from pathlib import Path
 
-from measure import Row
+from measure import Row, serve_peer
 
 _HAN, _WORD = re.compile("[\u3400-\u9fff]"), re.compile(r"\w+")
 
@@ -89,16 +89,7 @@ def search(index: str, table: str) -> None:
 
 
 def serve(index: str, port: str) -> None:
-    import uvicorn
-    from fastapi import FastAPI
-
-    app, find = FastAPI(), _stored(index)
-
-    @app.post("/v1/models/{name}/predict")
-    def predict(request: dict) -> dict:
-        return {"predictions": find(request["records"])}
-
-    uvicorn.run(app, port=int(port), log_level="warning")
+    serve_peer(_stored(index), port)
 
 
 if __name__ == "__main__":

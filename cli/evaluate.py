@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from newszoo.cli.options import Alpha, Columns, Ignore, MinPrecision, Model, State, chosen, load, table_options
+from newszoo.cli.options import Alpha, Columns, Horizon, Ignore, MinPrecision, Model, State, chosen, load, table_options
 from newszoo.cli.output import show_table
 from newszoo.tables.writer import to_json
 
@@ -17,13 +17,17 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, even on a terminal.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report too.")] = None,
     min_precision: MinPrecision = None,
+    horizon: Horizon = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="forecast: earlier rows are only history.")] = None,
     alpha: Alpha = None,
     state: State = None,
     columns: Columns = None,
     ignore: Ignore = None,
 ) -> None:
     """Score a model on a labelled table, beside a cheap baseline."""
-    options = table_options(columns, ignore) | chosen(min_precision=min_precision, alpha=alpha)
+    options = table_options(columns, ignore) | chosen(
+        min_precision=min_precision, alpha=alpha, horizon=horizon, since=since
+    )
     metrics = load(model, state).evaluate(data, report=report, **options)
     if as_json or not sys.stdout.isatty():
         print(to_json(metrics))

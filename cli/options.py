@@ -23,6 +23,7 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the checkp
 SegmenterName = Annotated[str, typer.Option(metavar="NAME", help="rjieba or jieba.")]
 Dictionary = Annotated[Path | None, typer.Option(metavar="FILE", help="Your own words, one a line.")]
 Alpha = Annotated[float | None, typer.Option(metavar="A", help="similar: the weight of the vectors, 0 to 1.")]
+Horizon = Annotated[int | None, typer.Option(metavar="N", help="forecast: the steps to look ahead.")]
 MinPrecision = Annotated[
     float | None, typer.Option(metavar="P", help="Abstain where needed for this share of answers to be right.")
 ]

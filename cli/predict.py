@@ -22,6 +22,7 @@ def predict(
     since: Annotated[str | None, typer.Option(metavar="DATE", help="similar: only articles from then on.")] = None,
     until: Annotated[str | None, typer.Option(metavar="DATE", help="similar: only articles up to then.")] = None,
     keep_reprints: Annotated[bool, typer.Option("--keep-reprints", help="similar: do not fold reprints.")] = False,
+    horizon: shared.Horizon = None,
     alpha: shared.Alpha = None,
     state: shared.State = None,
     columns: shared.Columns = None,
@@ -31,5 +32,7 @@ def predict(
     data = shared.file_or_texts(file, [*(texts or ()), *({"id": own} for own in ids or ())])
     refuse_overwriting(out, file)
     options = shared.chosen(top=top, min_precision=min_precision, explain=explain, nearest=nearest, alpha=alpha)
-    options |= shared.chosen(next_words=next_words, since=since, until=until, keep_reprints=keep_reprints)
+    options |= shared.chosen(
+        horizon=horizon, next_words=next_words, since=since, until=until, keep_reprints=keep_reprints
+    )
     emit(shared.load(model, state).stream(data, **options, **shared.table_options(columns, ignore)), out)

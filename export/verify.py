@@ -21,6 +21,7 @@ class Verifier:
     """Compares on real records, and on empty, long and padded inputs that no trace has seen."""
 
     def __init__(self, network: Network, records: Sequence[Mapping[str, Any]]) -> None:
+        self._output = [network.verified_output] if network.verified_output else None
         self._feeds = list(network.feeds(records))
         self._expected = np.concatenate([network.answer(feed) for feed in self._feeds])
         self._awkward = [(group, network.answer(group[0])[0]) for group in network.awkward_feeds()]
@@ -29,10 +30,10 @@ class Verifier:
         content = model.SerializeToString()
         onnx.checker.check_model(content)
         session = open_session(content)
-        groups = [np.array([session.run(None, feed)[0][0] for feed in group]) for group, _ in self._awkward]
+        groups = [np.array([session.run(self._output, feed)[0][0] for feed in group]) for group, _ in self._awkward]
         if not all(np.ptp(answers, axis=0).max() <= TOLERANCE for answers in groups):
             raise ExportError("The ONNX graph's answer depends on its batch or padding.")
-        return np.concatenate([session.run(None, feed)[0] for feed in self._feeds]), groups
+        return np.concatenate([session.run(self._output, feed)[0] for feed in self._feeds]), groups
 
     def largest_error(self, model: onnx.ModelProto) -> float:
         """Raises ExportError if the graph is off.

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from accelerate import Accelerator
-from accelerate.utils import send_to_device
+from accelerate.utils import broadcast_object_list, send_to_device
 
 from newszoo.config import Config
 from newszoo.errors import InputError
@@ -95,13 +95,17 @@ class Loop:
         batch = send_to_device(stage.collate(own if len(own) else rows[:1], random), accelerator.device)
         on_cpu = stage.half_precision and self.config.mixed_precision and accelerator.device.type == "cpu"
         weight = len(own) * ranks / len(rows)
+        half = on_cpu and cpu_has_bfloat16()
         return stage.update(
-            Step(accelerator, self.network, self.optimizers, on_cpu and cpu_has_bfloat16(), weight), batch
+            Step(accelerator, self.network, self.optimizers, half, weight, self.progress.stage_state), batch
         )
 
     def _end_epoch(self, monitor: Monitor) -> None:
         stage, progress = self.stage, self.progress
         self._agree_on_weights()
+        if self.accelerator.num_processes > 1:
+            # A stage may steer by the training loss, so all take the first process's, which is the one that is saved.
+            (progress.loss_sum,) = broadcast_object_list([progress.loss_sum])
         self.network.eval()
         with torch.no_grad():
             dev = stage.evaluate(self.accelerator)
@@ -117,8 +121,8 @@ class Loop:
             self._write(f"best-{progress.epoch}", stage.network.state_dict())
         stale = progress.epoch - progress.best_epoch >= self.config.patience
         progress.finished = stale or progress.epoch == stage.epochs
-        monitor.record(stage.name, progress.epoch, scores)
-        if stale:
+        monitor.record(stage.name, progress.epoch, scores, stage.quiet)
+        if stale and not stage.quiet:
             log.info("%s: stopped early, keeping epoch %d", stage.name, progress.best_epoch)
 
     def _agree_on_weights(self) -> None:

@@ -37,10 +37,10 @@ class Monitor:
             self._tasks[stage] = self._bar.add_task(stage, total=total)
         self._bar.update(self._tasks[stage], completed=done)
 
-    def record(self, stage: str, epoch: int, scores: dict[str, float]) -> None:
+    def record(self, stage: str, epoch: int, scores: dict[str, float], quiet: bool = False) -> None:
         if self._writer:
             for name, value in scores.items():
                 self._writer.add_scalar(f"{stage}/{name}", value, epoch)
             self._writer.flush()
             figures = ", ".join(f"{name.replace('_', ' ')} {value:.4f}" for name, value in scores.items())
-            log.info("%s: epoch %d, %s", stage, epoch, figures)
+            log.log(logging.DEBUG if quiet else logging.INFO, "%s: epoch %d, %s", stage, epoch, figures)

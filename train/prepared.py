@@ -1,5 +1,7 @@
-"""Rows written once to Arrow files, and read back memory-mapped through `datasets`."""
+"""Data written once to the work folder, and read back memory-mapped by every process."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,21 @@ def store(path: Path, schema: Mapping[str, pa.DataType], chunks: Iterable[Mappin
 
 def open_stored(path: Path) -> Dataset:
     return Dataset.from_file(str(path))
+
+
+def store_arrays(folder: Path, arrays: Mapping[str, np.ndarray], summary: Mapping[str, Any]) -> str:
+    """Returns a digest of them."""
+    digest = hashlib.sha256(text := json.dumps(summary).encode())
+    (folder / "summary.json").write_bytes(text)
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", array, allow_pickle=False)
+        digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+def load_arrays(folder: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    arrays = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob("*.npy")}
+    return arrays, json.loads((folder / "summary.json").read_bytes())
 
 
 def ragged(rows: list[np.ndarray]) -> pa.ListArray:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -25,6 +25,8 @@ class Step:
     optimizers: list[torch.optim.Optimizer]
     cpu_bfloat16: bool
     share: float = 1.0
+    # What `Stage.end_epoch` is given too. It is saved with the run.
+    state: dict[str, Any] = field(default_factory=dict)
 
     def backward(self, loss_of: Callable[[nn.Module, Any], Tensor], batch: Any) -> float:
         # Accelerate sets up mixed precision on a GPU, for all stages alike; on a CPU only some gain by it.
@@ -54,6 +56,8 @@ class Stage(ABC):
     # and on a busy machine they wait for each other ten times as long as they work.
     threads: int | None = 1
     warmup = 0.0
+    # Whether its epochs go unannounced, as those of a short trial do.
+    quiet = False
 
     def __init__(self, network: nn.Module, config: Config, rows: np.ndarray, epochs: int, batch_size: int):
         self.network, self.rows = network, rows

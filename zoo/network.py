@@ -18,6 +18,8 @@ class Network(nn.Module, ABC):
 
     # Whether large tables may be stored in 16 bits, and in 8 in the graph.
     may_shrink = True
+    # The output that `answer` gives, unless it is the first.
+    verified_output: str | None = None
 
     @classmethod
     @abstractmethod

@@ -73,8 +73,15 @@ def heat_table(names: Sequence[str], counts: Sequence[Sequence[int]]) -> str:
     )
 
 
-def line_chart(series: Mapping[str, Sequence[tuple[float, float]]], x_name: str, y_name: str) -> str:
-    xs, ys = (_ticks([point[axis] for points in series.values() for point in points]) for axis in (0, 1))
+def line_chart(
+    series: Mapping[str, Sequence[tuple[float, float]]],
+    x_name: str,
+    y_name: str,
+    band: Sequence[tuple[float, float, float]] = (),
+) -> str:
+    """`band` is shaded behind the lines, and holds (x, low, high)."""
+    outline = [(x, low) for x, low, _ in band] + [(x, high) for x, _, high in reversed(band)]
+    xs, ys = (_ticks([point[axis] for points in (*series.values(), outline) for point in points]) for axis in (0, 1))
 
     def x_at(x: float) -> float:
         return round(LEFT + (x - xs[0]) / (xs[-1] - xs[0]) * (WIDTH - LEFT - RIGHT), 1)
@@ -90,11 +97,16 @@ def line_chart(series: Mapping[str, Sequence[tuple[float, float]]], x_name: str,
     parts += [text(x_at(x), HEIGHT - BOTTOM + 17, f"{x:g}") for x in xs]
     parts.append(text((LEFT + WIDTH) / 2, HEIGHT - 6, x_name))
     parts.append(text(-(HEIGHT - BOTTOM + TOP) / 2, 12, y_name, more='transform="rotate(-90)"'))
+    if outline:
+        corners = " ".join(f"{x_at(x)},{y_at(y)}" for x, y in outline)
+        parts.append(f'<polygon points="{corners}" fill="{COLOURS[0]}" fill-opacity=".16"/>')
     for number, (name, points) in enumerate(series.items()):
         colour, places = COLOURS[number % len(COLOURS)], [(x_at(x), y_at(y)) for x, y in points]
         path = " ".join(f"{x},{y}" for x, y in places)
         parts.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>')
-        parts += [f'<circle cx="{x}" cy="{y}" r="2.5" fill="{colour}"/>' for x, y in places]
+        parts += [
+            f'<circle cx="{x}" cy="{y}" r="{2.5 if len(places) < 30 else 1.2}" fill="{colour}"/>' for x, y in places
+        ]
         indent = LEFT + sum(6.5 * len(earlier) + 20 for earlier in list(series)[:number])
         parts.append(text(indent, 14, f"● {name}", "start", f'style="fill:{colour}"'))
     label = escape(f"{y_name} by {x_name}")
@@ -130,7 +142,7 @@ def _ticks(values: Sequence[float]) -> list[float]:
     """About five round numbers that span the values."""
     low, high = min(values), max(values)
     least = 1 if all(isinstance(value, int) for value in values) else 0.001
-    steps = (factor * 10**power for power in range(-3, 12) for factor in (1, 2, 5))
+    steps = (factor * 10**power for power in range(-3, 20) for factor in (1, 2, 5))
     step = next(each for each in steps if each >= max((high - low) / 5, least))
     first, last = int(round(low / step, 6) // 1), -int(round(-high / step, 6) // 1)
     return [round(number * step, 6) for number in range(first, max(last, first + 1) + 1)]

@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
@@ -39,15 +40,18 @@ class Predictor(ABC):
     """A loaded checkpoint. It can be shared between threads."""
 
     # The columns of a table to predict for, and of one to evaluate on.
-    schema: ClassVar[Schema]
-    labelled_schema: ClassVar[Schema]
+    schema: Schema
+    labelled_schema: Schema
     options: ClassVar[type[Options]] = Options
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.checkpoint, self.manifest = checkpoint, checkpoint.manifest
         self.name, self.version = checkpoint.name, checkpoint.version
         self.session = self._open(GRAPH)
-        self._schema = replace(self.schema, remembered=self.manifest.columns)
+
+    @cached_property
+    def _schema(self) -> Schema:
+        return replace(self.schema, remembered=self.manifest.columns)
 
     def predict(self, records: Data, **options: Any) -> list[Record]:
         """One prediction for each record, in order. A record is a mapping of column to value, or a text.
@@ -63,7 +67,7 @@ class Predictor(ABC):
     ) -> Iterator[Record]:
         """Predictions as they are made, in memory that does not grow with the table."""
         chosen = self.choose(options)
-        chunks = read_table(data, self._schema.using(columns, ignore))
+        chunks = self._gathered(read_table(data, self._schema.using(columns, ignore)))
         return chain.from_iterable(self._predict(chunk, chosen) for chunk in chunks)
 
     def evaluate(
@@ -93,12 +97,21 @@ class Predictor(ABC):
         """Refuse to go on unless the checkpoint's reference inputs still give their stored outputs."""
         reference = json.loads((self.checkpoint.folder / REFERENCE).read_bytes())
         stored, fresh = reference["outputs"], self.predict(reference["inputs"])
-        if not _agree(list(map(self._steady, stored)), list(map(self._steady, fresh))):
+        if not _agree(list(map(self._steady, stored)), list(map(self._steady, fresh)), self._leeway):
             raise self.checkpoint.damaged(f"its answers differ from those in {REFERENCE}")
+
+    def _gathered(self, chunks: Iterable[Chunk]) -> Iterable[Chunk]:
+        """A task whose rows depend on each other joins the chunks."""
+        return chunks
 
     def _labelled(self, data: Data) -> Data:
         """A task may take further forms of file to evaluate on."""
         return data
+
+    @property
+    def _leeway(self) -> float:
+        """How far a number may be from its reference."""
+        return 1e-3
 
     def _steady(self, record: Record) -> Record:
         """The fields of a prediction that other hardware gives too. Near ties in a ranking can swap."""
@@ -132,7 +145,7 @@ class Predictor(ABC):
 class LivePredictor(Predictor):
     """A model that takes new records after training. They live in a store, and the checkpoint stays as it is."""
 
-    updated_schema: ClassVar[Schema]
+    updated_schema: Schema
     store: Store | None = None
 
     def use_state(self, folder: str | os.PathLike[str]) -> None:
@@ -166,12 +179,13 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _agree(stored: Any, fresh: Any) -> bool:
+def _agree(stored: Any, fresh: Any, leeway: float) -> bool:
     """A later release may add fields."""
     if isinstance(stored, dict):
-        return all(_agree(value, fresh.get(key)) for key, value in stored.items())
+        return all(_agree(value, fresh.get(key), leeway) for key, value in stored.items())
     if isinstance(stored, list):
-        return isinstance(fresh, list) and len(stored) == len(fresh) and all(map(_agree, stored, fresh))
-    if isinstance(stored, float) and isinstance(fresh, float):
-        return math.isclose(stored, fresh, rel_tol=1e-3, abs_tol=1e-3)
+        is_alike = isinstance(fresh, list) and len(stored) == len(fresh)
+        return is_alike and all(_agree(one, other, leeway) for one, other in zip(stored, fresh, strict=True))
+    if isinstance(stored, int | float) and isinstance(fresh, int | float):
+        return math.isclose(stored, fresh, rel_tol=1e-3, abs_tol=leeway)
     return bool(stored == fresh)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from newszoo.predictor import Predictor
     from newszoo.tables.roles import Schema
 
-TASKS = ("classify", "embed", "similar")
+TASKS = ("classify", "embed", "similar", "spread", "forecast", "cluster")
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,8 @@ import logging
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from newszoo.errors import InputError
 from newszoo.tables import cells, dates
-from newszoo.tables.rows import Chunk
+from newszoo.tables.rows import Chunk, refuse_repeated_ids
 
 log = logging.getLogger(__name__)
 
@@ -19,19 +18,10 @@ class Intake:
         self._published: list[tuple[str, str]] = []
         self.skipped = 0
 
-    def check_ids(self, chunk: Chunk) -> None:
-        for row, key in enumerate(map(cells.spelled, chunk.columns["id"])):
-            if key in self._places:
-                raise InputError(
-                    f"{chunk.where(row)}: the id {key!r} is repeated from {self._places[key]}. "
-                    "Give each article an id of its own."
-                )
-            self._places[key] = f"{chunk.unit} {chunk.places[row]}"
-
     def articles(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
         """The rows that have a text."""
         for chunk in chunks:
-            self.check_ids(chunk)
+            refuse_repeated_ids(chunk, map(cells.spelled, chunk.columns["id"]), self._places)
             kept = chunk.with_text()
             self.skipped += len(chunk) - len(kept)
             self._published += [(date, date and kept.where(row)) for row, date in enumerate(kept.columns["published"])]

@@ -32,7 +32,6 @@ from newszoo.tables.roles import ARTICLES, CATEGORY, Role, Schema
 from newszoo.tables.rows import Chunk
 
 log = logging.getLogger(__name__)
-DAY = 86_400
 _RATED = (Role("id1", ("id 1",), cells.name), Role("id2", ("id 2",), cells.name), SIMILARITY)
 
 
@@ -177,4 +176,4 @@ def _bound(date: str | None, name: str, otherwise: float) -> float:
     if re.fullmatch(r"\s*(\d{4}(\D\d{1,2})?\D?|[A-Za-z]+\W+\d{4})\s*", date):
         raise InputError(f"{name}: {date!r} has no day. Write it as 2024-01-31.")
     time = float(dates.seconds([date.strip()], lambda _: name, "with a time of day if need be", zones=False)[0])
-    return time if name == "since" else time + (1 if time % DAY or ":" in date else DAY)
+    return time if name == "since" else time + (1 if time % dates.DAY or ":" in date else dates.DAY)

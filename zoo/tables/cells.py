@@ -14,6 +14,27 @@ from newszoo.tables.markup import remove_markup
 
 Name = str | int | float | bool
 _LIST = re.compile(r"""\[ ?["'].*|\[[\d, ]*\]""", re.S)
+MISSING = frozenset(("", "-", "--", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"))
+# Squares of numbers must fit in 32 bits.
+LARGEST = 1e18
+_UNITS = {
+    "十": 10,
+    "百": 100,
+    "千": 1e3,
+    "k": 1e3,
+    "万": 1e4,
+    "萬": 1e4,
+    "w": 1e4,
+    "m": 1e6,
+    "亿": 1e8,
+    "億": 1e8,
+    "%": 0.01,
+}
+_NUMBER = re.compile(
+    r"(?P<sign>[+-]?)(?P<digits>(?P<english>[1-9]\d{0,2}(?:[,' ]\d{3})+(?:\.\d+)?)"
+    r"|(?P<european>[1-9]\d{0,2}(?:(?:[. ]\d{3})+,\d+|(?:\.\d{3}){2,}))"
+    rf"|(?:\d+[.,]?\d*|\.\d+)(?:e[+-]?\d+)?) ?(?P<units>[{''.join(_UNITS)}]{{0,2}})\+?"
+)
 _BLANKS = "".join(map(chr, (*range(33), 0x85, 0xA0, *range(0x2000, 0x2010), 0x202F, 0x2060, 0x3000, 0xFEFF)))
 
 
@@ -63,15 +84,20 @@ def name(cell: Any) -> Name | None:
 
 
 def number(cell: Any) -> float:
-    """NaN for an empty cell."""
-    written = unicodedata.normalize("NFKC", spelled(cell)).strip(_BLANKS)
-    try:
-        value = float(written.replace(",", ".") if re.fullmatch(r"-?\d+,\d\d?", written) else written or "nan")
-    except ValueError:
-        value = math.inf
-    if math.isinf(value):
-        raise ValueError(f"{written[:40]!r} is not a number. Write it like 3.5")
-    return value
+    """A number as people type it, such as 1,234 or 3,5 or 1.2万 or 10万+; NaN for an empty cell."""
+    written = folded(cell)
+    if written in MISSING:
+        return math.nan
+    if found := _NUMBER.fullmatch(written.replace("−", "-")):
+        digits = found["digits"]
+        if found["english"]:
+            digits = re.sub("[,' ]", "", digits)
+        elif found["european"]:
+            digits = digits.replace(".", "").replace(" ", "")
+        value = float(f"{found['sign']}{digits.replace(',', '.')}") * math.prod(_UNITS[unit] for unit in found["units"])
+        if abs(value) < LARGEST:
+            return float(f"{value:.15g}")
+    raise ValueError(f"{spelled(cell)[:40]!r} is not a number. Write it like 1234 or 3.5")
 
 
 def names(cell: Any) -> list[Name]:

@@ -13,7 +13,8 @@ from newszoo.errors import InputError
 _CHINESE = str.maketrans({"年": "-", "月": "-", "日": " ", "号": " ", "时": ":", "点": ":", "分": ":", "秒": None})
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})\b")
 _DEFAULT = datetime(1, 1, 1)
-EXCEL_DAYS_TO_1970 = 25_569
+_ORDINAL_1970 = datetime(1970, 1, 1).toordinal()
+DAY, EXCEL_DAYS_TO_1970 = 86_400, 25_569
 
 
 def seconds(dates: Sequence[str], where: Callable[[int], str], remedy: str, zones: bool = True) -> np.ndarray:
@@ -21,6 +22,8 @@ def seconds(dates: Sequence[str], where: Callable[[int], str], remedy: str, zone
 
     Whether 01/02/2024 has its day first is settled by the column's other dates, and refused if none tells.
     """
+    if not zones and (quick := _iso_seconds(dates)) is not None:
+        return quick
     dates = [unicodedata.normalize("NFKC", date) for date in dates]
     pairs = {
         at: (int(found[1]), int(found[2])) for at, date in enumerate(dates) if (found := _DAY_AND_MONTH.match(date))
@@ -44,6 +47,19 @@ def seconds(dates: Sequence[str], where: Callable[[int], str], remedy: str, zone
     return np.array([parsed[date] for date in dates])
 
 
+def _iso_seconds(dates: Sequence[str]) -> np.ndarray | None:
+    """Ten times as quick, where every date is ISO 8601."""
+    try:
+        moments = {date: datetime.fromisoformat(date if date[4:5] == "-" else "") for date in set(dates)}
+    except ValueError:
+        return None
+    parsed = {
+        date: (at.toordinal() - _ORDINAL_1970) * DAY + at.hour * 3_600 + at.minute * 60 + at.second
+        for date, at in moments.items()
+    }
+    return np.fromiter(map(parsed.__getitem__, dates), float, len(dates))
+
+
 def iso(time: float) -> str | None:
     """A time as a date, with the time of day unless that is midnight. None for NaN."""
     if time != time:
@@ -53,7 +69,7 @@ def iso(time: float) -> str | None:
 
 def _parse(date: str, day_first: bool, zones: bool) -> float:
     if re.fullmatch(r"\d{5}(\.\d+)?", date):
-        return (float(date) - EXCEL_DAYS_TO_1970) * 86_400
+        return (float(date) - EXCEL_DAYS_TO_1970) * DAY
     if re.fullmatch(r"1\d{9}(\d{3}|\.\d+)?", date):
         return float(date[:10])
     try:

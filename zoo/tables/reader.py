@@ -9,7 +9,7 @@ from typing import Any
 from newszoo.errors import InputError
 from newszoo.tables.files import read_file, read_text
 from newszoo.tables.roles import HEADLINE_CHARACTERS, Schema, lone_text
-from newszoo.tables.rows import Chunk, from_records
+from newszoo.tables.rows import Chunk, from_columns, from_records
 
 log = logging.getLogger(__name__)
 # A path, records (mappings or lone texts), or a data frame.
@@ -21,8 +21,9 @@ def read_table(data: Data, schema: Schema) -> Iterator[Chunk]:
     rows = 0
     for chunk in _chunks(data, schema):
         if (ids := chunk.columns.get("id")) and None in ids:
-            chunk.numbered = {row for row, own in enumerate(ids) if own is None}
-            chunk.columns["id"] = [number if own is None else own for number, own in enumerate(ids, rows + 1)]
+            chunk.numbered = [row for row, own in enumerate(ids) if own is None]
+            for row in chunk.numbered:
+                ids[row] = rows + row + 1
         rows += len(chunk)
         yield chunk
     if not rows and isinstance(data, str | os.PathLike):
@@ -37,7 +38,11 @@ def _chunks(data: Data, schema: Schema) -> Iterator[Chunk]:
         return read_file(path, schema)
     if hasattr(data, "iterrows"):
         frame: Any = data
-        data = frame.astype(object).where(frame.notna(), None).to_dict("records")
+        columns = [
+            column.astype(object).where(column.notna(), None).tolist() if column.hasnans else column.tolist()
+            for _, column in frame.items()
+        ]
+        return from_columns(list(frame.columns), columns, schema, "the frame")
     if isinstance(data, Mapping):
         data = [data]
     if not isinstance(data, Iterable) or isinstance(data, bytes):

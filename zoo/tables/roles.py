@@ -10,13 +10,15 @@ from newszoo.tables import cells
 
 # A lone text is a headline if it is one line of at most this many characters.
 HEADLINE_CHARACTERS = 120
+OTHER = "other:"
 
 
 @dataclass(frozen=True)
 class Role:
     name: str
     aliases: tuple[str, ...]
-    convert: Callable[[Any], Any]
+    # None leaves the cells as they came, for a reader of whole columns.
+    convert: Callable[[Any], Any] | None = None
 
 
 ID = Role("id", ("编号", "編號", "article id", "news id", "doc id"), cells.name)
@@ -36,7 +38,7 @@ PUBLISHED = Role(
 )
 
 
-def _key(header: Any) -> str:
+def key_of(header: Any) -> str:
     return cells.folded(header).replace("_", " ")
 
 
@@ -44,7 +46,8 @@ def _key(header: Any) -> str:
 class Schema:
     """The roles to read. Of each group in `needs`, one role must be there.
 
-    `columns` names a role's column outright, and `remembered` the one that it had in training.
+    `columns` names a role's column outright, and `remembered` the one that it had in training. With `others`,
+    every further column that has a name and is not ignored is read too, as it comes.
     """
 
     roles: tuple[Role, ...]
@@ -52,9 +55,10 @@ class Schema:
     columns: Mapping[str, str] = field(default_factory=dict)
     ignore: Sequence[str] = ()
     remembered: Mapping[str, str] = field(default_factory=dict)
+    others: bool = False
 
     def using(self, columns: Mapping[str, str] | None = None, ignore: Iterable[str] = ()) -> "Schema":
-        chosen = {_key(role): name for role, name in (columns or {}).items()}
+        chosen = {key_of(role): name for role, name in (columns or {}).items()}
         known = [role.name for role in self.roles]
         if unknown := chosen.keys() - set(known):
             raise InputError(f"There is no column role {listing(unknown)}. Choose from {listing(known)}.")
@@ -66,18 +70,18 @@ class Schema:
         free = [role for role in self.roles if role.name not in self.columns]
         claims = {alias: (role.name, 2) for role in free for alias in role.aliases}
         claims |= {role.name: (role.name, 1) for role in free}
-        claims |= {_key(self.remembered[r.name]): (r.name, 0) for r in free if r.name in self.remembered}
-        claims |= {_key(name): (role, 0) for role, name in self.columns.items()}
-        return {key: claim for key, claim in claims.items() if key not in set(map(_key, self.ignore))}
+        claims |= {key_of(self.remembered[r.name]): (r.name, 0) for r in free if r.name in self.remembered}
+        claims |= {key_of(name): (role, 0) for role, name in self.columns.items()}
+        return {key: claim for key, claim in claims.items() if key not in set(map(key_of, self.ignore))}
 
     def present(self, header: Iterable[Any]) -> set[str]:
         """The roles that some of these names could play."""
-        return {self._claims[key][0] for key in map(_key, header) if key in self._claims}
+        return {self._claims[key][0] for key in map(key_of, header) if key in self._claims}
 
     def match(self, header: Sequence[Any], source: str) -> dict[str, int]:
         """The position of each role that is there."""
         rivals: dict[str, list[tuple[int, int]]] = {}
-        for position, key in enumerate(map(_key, header)):
+        for position, key in enumerate(map(key_of, header)):
             if claim := self._claims.get(key):
                 rivals.setdefault(claim[0], []).append((claim[1], position))
         for role, claims in rivals.items():
@@ -87,7 +91,19 @@ class Schema:
                     f"{source}: the columns {listing(best)} could each be the {role}. "
                     f"Choose with --column {role}=NAME, or rename one."
                 )
-        return {role: min(claims)[1] for role, claims in rivals.items()}
+        found = {role: min(claims)[1] for role, claims in rivals.items()}
+        return found | self._others(header, set(found.values()), source) if self.others else found
+
+    def _others(self, header: Sequence[Any], taken: set[int], source: str) -> dict[str, int]:
+        """Their positions, under OTHER and their header. pandas calls a column with no name "Unnamed: 0"."""
+        found, seen, hidden = {}, set[str](), {"", "unnamed: 0", *map(key_of, self.ignore)}
+        for position, key in enumerate(map(key_of, header)):
+            if position not in taken and key not in hidden:
+                if key in seen:
+                    raise InputError(f"{source}: two columns are named {header[position]!r}. Rename one.")
+                seen.add(key)
+                found[f"{OTHER}{cells.text(header[position])}"] = position
+        return found
 
     def missing(self, present: set[str]) -> list[tuple[str, ...]]:
         groups = [(role,) for role in self.columns] + list(self.needs)
@@ -97,6 +113,8 @@ class Schema:
         """Refuse a header that lacks a needed role."""
         for group in self.missing(self.present(header)):
             wanted = repr(self.columns[group[0]]) if group[0] in self.columns else " or ".join(group)
+            if len(group) > 3:
+                wanted = f"{listing(group, 3)} or other input"
             found = listing((name for name in header if cells.spelled(name)), 12) or "none"
             raise InputError(
                 f"{source}: there is no {wanted} column (found: {found}). "

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, islice
+from operator import itemgetter
 from typing import Any
 
 from newszoo.errors import InputError, listing
@@ -24,6 +25,8 @@ class Chunk:
     source: str
     unit: str
     places: Sequence[int | str]
+    # The roles that the source has a column for.
+    given: Collection[str] = ()
     # The rows that came with no id, and were given their number.
     numbered: Collection[int] = ()
 
@@ -32,6 +35,26 @@ class Chunk:
 
     def where(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.places[row]}"
+
+    @classmethod
+    def join(cls, chunks: Iterable["Chunk"]) -> "Chunk":
+        """One chunk of all the rows. A column that only some have is empty in the rest."""
+        whole, places, given, numbered = (
+            cls({}, "the records", "number", ()),
+            list[int | str](),
+            set[str](),
+            list[int](),
+        )
+        for chunk in chunks:
+            for name in dict.fromkeys([*whole.columns, *chunk.columns]):
+                if name not in whole.columns:
+                    whole.columns[name] = [None] * len(places)
+                whole.columns[name] += chunk.columns.get(name) or [None] * len(chunk)
+            numbered += [len(places) + row for row in chunk.numbered]
+            places += chunk.places
+            given.update(chunk.given)
+            whole = cls(whole.columns, chunk.source, chunk.unit, places, given, numbered)
+        return whole
 
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in zip(*self.columns.values(), strict=True)]
@@ -45,17 +68,28 @@ class Chunk:
         return Chunk(columns, self.source, self.unit, list(compress(self.places, kept)))
 
 
+def refuse_repeated_ids(chunk: Chunk, keys: Iterable[str], places: dict[str, str]) -> None:
+    """`places` holds where each id of the earlier chunks stood, and gains this one's."""
+    for row, key in enumerate(keys):
+        if key in places:
+            raise InputError(
+                f"{chunk.where(row)}: the id {key!r} is repeated from {places[key]}. Give each row its own."
+            )
+        places[key] = f"{chunk.unit} {chunk.places[row]}"
+
+
 def _typed(raw: Mapping[str, list[Any]], schema: Schema, chunk: Chunk) -> Chunk:
+    chunk.columns, chunk.given = dict(raw), set(raw)
     for role in schema.roles:
-        values: list[Any] = []
-        try:
-            if role.name in raw:
+        if role.name not in raw:
+            chunk.columns[role.name] = [role.convert and role.convert(None)] * len(chunk)
+        elif role.convert:
+            values: list[Any] = []
+            try:
                 values.extend(map(role.convert, raw[role.name]))
-            else:
-                values = [role.convert(None)] * len(chunk)
-        except ValueError as error:
-            raise InputError(f"{chunk.where(len(values))}: the {role.name} {error}.") from None
-        chunk.columns[role.name] = values
+            except ValueError as error:
+                raise InputError(f"{chunk.where(len(values))}: the {role.name} {error}.") from None
+            chunk.columns[role.name] = values
     return chunk
 
 
@@ -81,12 +115,22 @@ def from_records(records: Iterable[tuple[int | str, Any]], schema: Schema, sourc
             where = chunk.where(headers.index(header))
             layouts[header] = {role: header[at] for role, at in schema.match(header, where).items()}
         if len(distinct) == 1:
-            raw = {role: [row[key] for row in rows] for role, key in layouts[headers[0]].items()}
+            raw = {role: list(map(itemgetter(key), rows)) for role, key in layouts[headers[0]].items()}
         else:
             keys = [layouts[header] for header in headers]
-            roles = {role for header in distinct for role in layouts[header]}
+            roles = dict.fromkeys(role for header in distinct for role in layouts[header])
             raw = {role: [row.get(k.get(role)) for row, k in zip(rows, keys, strict=True)] for role in roles}
         yield _typed(raw, schema, chunk)
+
+
+def from_columns(header: Sequence[Any], columns: Sequence[list[Any]], schema: Schema, source: str) -> Iterator[Chunk]:
+    schema.demand(header, source)
+    positions, places = schema.match(header, source), range(1, len(columns[0]) + 1 if columns else 1)
+    for start in range(0, len(places), CHUNK_ROWS):
+        part = slice(start, start + CHUNK_ROWS)
+        yield _typed(
+            {role: columns[at][part] for role, at in positions.items()}, schema, Chunk({}, source, "row", places[part])
+        )
 
 
 def _as_mapping(record: Any, where: str) -> Mapping[Any, Any]:
@@ -99,6 +143,11 @@ def _as_mapping(record: Any, where: str) -> Mapping[Any, Any]:
 
 def find_header(rows: Sequence[Sequence[Any]], schema: Schema) -> tuple[int, int]:
     """How many roles the likeliest header among these rows names, and its position."""
+    if not schema.needs and rows:
+        # With no role to look for, it is the first row that is about as full as any.
+        widths = [sum(bool(cells.folded(cell)) for cell in row) for row in rows]
+        least = min(max(widths), max(2, max(widths) - 1))
+        return next((width, at) for at, width in enumerate(widths) if width >= least)
     counts = [len(schema.present(row)) for row in rows]
     return max(counts, default=0), counts.index(max(counts)) if counts else 0
 

@@ -1,0 +1,1 @@
+"""How the networks that predict counts are trained."""

@@ -1,0 +1,1 @@
+"""Fuzzy k-modes clusters of a table's rows."""

@@ -1,0 +1,1 @@
+"""What `spread` and `forecast` share: the networks that predict a count and its range."""

@@ -1,0 +1,1 @@
+"""How a series of counts will run, from its history."""

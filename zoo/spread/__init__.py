@@ -1,0 +1,1 @@
+"""How much an item will be discussed, from its attributes."""

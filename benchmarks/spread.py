@@ -160,8 +160,11 @@ def convergence(data: Path, work: Path, seeds: int) -> None:
             epochs, finals = [], {MAIN: [], PLAIN: []}
             for seed in range(10):
                 shape = {"hidden": 16, "epochs": 20} | ({} if name in TABLES else {"window": 28})
-                model, _ = ours(data, work / "variant", name, seed=seed, optimizer=optimizer, patience=20, **shape)
-                curves = {stage: [x["dev_loss"] for x in model.manifest.training["history"][stage]] for stage in finals}
+                model, _ = ours(data, work / "variant", name, seed=seed, optimizer=optimizer, **shape)
+                curves = {
+                    stage: [x["dev_quantile_loss"] for x in model.manifest.training["history"][stage]]
+                    for stage in finals
+                }
                 epochs.append(next((n for n, loss in enumerate(curves[MAIN], 1) if loss <= curves[PLAIN][-1]), np.inf))
                 for stage, losses in finals.items():
                     losses.append(curves[stage][-1])

@@ -7,6 +7,7 @@ import random
 import socket
 import subprocess
 import sys
+from datetime import date, timedelta
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
@@ -19,6 +20,7 @@ TOPICS = {
 FILLER = ["今天", "消息", "表示", "本周", "有关", "方面", "情况", "the", "said", "today", "new", "local"]
 # Enough for the planted pattern, and quick.
 SMALL = {"epochs": 2, "esim_width": 8, "esim_hidden": 8, "batch_size": 16}
+COUNTS = {"hidden": 16, "epochs": 25}
 VECTORS = {"width": 16, "hidden": 32}
 
 
@@ -37,6 +39,50 @@ def articles(count, seed=0, topics=TOPICS):
         title, body = ("" if number % 10 == 7 else title), ("" if number % 10 == 3 else body)
         rows.append({"id": f"a{number}", "title": title, "body": body, "category": name})
     return rows
+
+
+def posts(count, seed=0):
+    """Comments grow with followers, triple with a picture and double at the weekend."""
+    rng, rows = random.Random(seed), []
+    for number in range(count):
+        followers, picture, day = int(10 ** rng.uniform(2, 6)), rng.random() < 0.5, rng.randint(1, 28)
+        usual = followers**0.5 * (3 if picture else 1) * (2 if date(2024, 2, day).weekday() > 4 else 1)
+        rows.append(
+            {
+                "id": f"p{number}",
+                "followers": followers,
+                "picture": "yes" if picture else "no",
+                "desk": rng.choice(["体育", "财经", "<b>Tech</b>"]),
+                "text": sentence(FILLER, rng, rng.randint(3, 20)) + rng.choice(["", " http://example.com/a"]),
+                "published": f"2024-02-{day:02} {rng.randint(0, 23):02}:30",
+                "target": round(usual * rng.lognormvariate(0, 0.2)),
+            }
+        )
+    return rows
+
+
+def daily_counts(count, seed=0, days=60):
+    """Series of different sizes, each a fifth as high at the weekend."""
+    rng, rows = random.Random(seed), []
+    for name in range(-(-count // days) * 2):
+        size = 10 ** rng.uniform(1.5, 3)
+        for day in (date(2024, 1, 1) + timedelta(n) for n in range(days)):
+            value = round(size * (0.2 if day.weekday() > 4 else 1) * rng.lognormvariate(0, 0.1))
+            rows.append({"series": f"话题{name}", "time": day.isoformat(), "value": value})
+    return rows
+
+
+def profiles(count, seed=0):
+    """Three kinds of row, each of which keeps to its own letter in most attributes."""
+    rng = random.Random(seed)
+    return [
+        {
+            "id": f"r{n}",
+            **{f"trait{at}": "abc"[n % 3] if rng.random() < 0.8 else rng.choice("abcd") for at in range(8)},
+            "label": n % 3,
+        }
+        for n in range(count)
+    ]
 
 
 def write_csv(path, rows, encoding="utf-8", **dialect):

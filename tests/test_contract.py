@@ -7,7 +7,20 @@ from dataclasses import dataclass
 import onnx
 import pytest
 from fastapi.testclient import TestClient
-from synthetic import ROOT, SMALL, VECTORS, articles, contents, records, run, write_jsonl
+from synthetic import (
+    COUNTS,
+    ROOT,
+    SMALL,
+    VECTORS,
+    articles,
+    contents,
+    daily_counts,
+    posts,
+    profiles,
+    records,
+    run,
+    write_jsonl,
+)
 
 import newszoo
 from newszoo.registry import TASKS, Task
@@ -15,19 +28,24 @@ from newszoo.registry import TASKS, Task
 
 @dataclass
 class Case:
-    """`rows(count, seed)` have a planted pattern, on which `metric` must reach `floor`."""
+    """`rows(count, seed)` have a planted pattern, on which `metric` must be at least as good as `bound`."""
 
     rows: object
     settings: dict
     fields: set
     metric: str
-    floor: float
+    bound: float
 
 
 CASES = {
     "classify": Case(articles, SMALL, {"id", "category", "score", "ranking"}, "accuracy", 0.95),
     "embed": Case(articles, VECTORS, {"id", "vector"}, "precision_at_10", 0.9),
     "similar": Case(articles, VECTORS, {"id", "similar"}, "precision_at_10", 0.95),
+    "spread": Case(posts, COUNTS, {"id", "value", "low", "high"}, "mae_log1p", 0.35),
+    "forecast": Case(
+        daily_counts, COUNTS | {"window": 14}, {"series", "time", "value", "low", "high"}, "mae_log1p", 0.2
+    ),
+    "cluster": Case(profiles, {}, {"id", "cluster", "memberships", "novel"}, "purity", 0.95),
 }
 
 
@@ -43,15 +61,23 @@ def subject(request, zoo):
 def test_it_learns_and_reports_a_baseline(subject):
     model, case = subject
     metrics = model.evaluate(case.rows(120, 5))
-    assert metrics[case.metric] >= case.floor
+    assert metrics[case.metric] <= case.bound if "mae" in case.metric else metrics[case.metric] >= case.bound
     assert case.metric in metrics["baseline"]
+
+
+def _by_answer(rows):
+    """The rows behind each prediction, by its first field: one row, or one series."""
+    groups = {}
+    for row in rows:
+        groups.setdefault(next(iter(row.values())), []).append(row)
+    return groups
 
 
 def test_one_record_for_each_row_in_order(subject):
     model, case = subject
     rows = case.rows(40, 6)
     predictions = model.predict(rows)
-    assert [each["id"] for each in predictions] == [row["id"] for row in rows]
+    assert [next(iter(each.values())) for each in predictions] == list(_by_answer(rows))
     assert all(case.fields <= each.keys() for each in predictions)
     assert model.predict([]) == []
 
@@ -59,8 +85,8 @@ def test_one_record_for_each_row_in_order(subject):
 def test_an_answer_does_not_depend_on_its_batch(subject):
     model, case = subject
     rows = case.rows(25, 7)
-    for row, together in zip(rows, model.predict(rows), strict=True):
-        (alone,) = model.predict([row])
+    for own, together in zip(_by_answer(rows).values(), model.predict(rows), strict=True):
+        (alone,) = model.predict(own)
         for field in case.fields - {"ranking"}:
             assert _flat(alone[field]) == pytest.approx(_flat(together[field]), abs=1e-5)
 

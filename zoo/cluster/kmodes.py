@@ -92,7 +92,10 @@ def settle(rows: Rows, modes: np.ndarray, measure: Measure, earlier: np.ndarray 
 
 
 def fit(rows: Rows, clusters: int, measure: Measure, starts: int, random: np.random.Generator) -> Clustering:
-    """The lowest objective from several first guesses: Cao's, of dense rows far apart, then random ones far apart."""
+    """Settle several first guesses: Cao's, of dense rows far apart, then random rows far apart.
+
+    The tightest clusters are kept. The objective sees only the modes, and is the worse guide among local minima.
+    """
     frequencies = rows.tallies(np.ones((1, len(rows.slots))))[0]
     density, results = frequencies[rows.slots].sum(axis=1), []
     for start in range(starts):
@@ -104,14 +107,25 @@ def fit(rows: Rows, clusters: int, measure: Measure, starts: int, random: np.ran
             )
             nearest = np.minimum(nearest, rows.shares(rows.slots[chosen[-1:]])[0])
         results.append(settle(rows, rows.slots[chosen], measure))
-    return min(results, key=lambda result: result.objectives[-1])
+    return min(results, key=lambda result: _scatter(rows, result.modes))
+
+
+def _nearest(rows: Rows, modes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Which mode is each row's nearest [modes, rows], and the clusters' sizes and tallies by that."""
+    nearest = np.eye(len(modes))[:, rows.shares(modes).argmin(axis=0)]
+    return nearest, nearest @ rows.weights, rows.tallies(nearest).astype(float)
+
+
+def _scatter(rows: Rows, modes: np.ndarray) -> float:
+    """How much the rows of a cluster differ from each other, summed over rows."""
+    _, sizes, tallies = _nearest(rows, modes)
+    return float(np.sum(sizes * rows.attributes - (tallies**2).sum(axis=1) / sizes.clip(1)))
 
 
 def separation(rows: Rows, modes: np.ndarray, most: int = 1_000) -> float:
     """The mean silhouette of a sample of the rows."""
     picked = np.random.default_rng(0).choice(len(rows.slots), most, p=rows.weights / rows.weights.sum())
-    nearest = np.eye(len(modes))[:, rows.shares(modes).argmin(axis=0)]
-    sizes, tallies = nearest @ rows.weights, rows.tallies(nearest)
+    nearest, sizes, tallies = _nearest(rows, modes)
     own = nearest[:, picked] > 0
     differing = sizes[:, None] - tallies[:, rows.slots[picked]].mean(axis=2)
     means = differing / (sizes[:, None] - own).clip(1e-9)

@@ -58,7 +58,7 @@ def in_words(
     features: np.ndarray, fired: np.ndarray, counts: np.ndarray, terms: Sequence[Term | None], shares: np.ndarray
 ) -> list[dict[str, str | float]]:
     """Each rule's most telling conditions, the median count of the rows that fire it, and their share of all."""
-    order, rules = np.argsort(counts), {}
+    order, rules = np.argsort(counts), dict[str, np.ndarray]()
     for weights in fired.T[np.argsort(-fired.sum(axis=0))]:
         if weights.mean() < 0.005:
             continue
@@ -69,7 +69,7 @@ def in_words(
                 conditions.setdefault(term.column, words)
         key = " and ".join(list(conditions.values())[:MOST_CONDITIONS]) or "all about average"
         rules[key] = rules.get(key, 0) + weights
-    found = []
+    found: list[dict[str, str | float]] = []
     for key, weights in rules.items():
         median = counts[order[np.searchsorted(weights[order].cumsum(), weights.sum() / 2)]]
         found.append({"rule": key, "value": float(f"{median:.2g}"), "share": round(float(weights.mean()), 3)})

@@ -31,7 +31,10 @@ def training_sections(manifest: Manifest, unit: str) -> list[str]:
     parts, history = [], manifest.training.get("history", {})
     names = {MAIN: manifest.config["preset"], PLAIN: "plain BP"}
     curves = {
-        name: [(epoch, scores.get("dev_loss", scores["train_loss"])) for epoch, scores in enumerate(history[stage], 1)]
+        name: [
+            (epoch, scores.get("dev_quantile_loss", scores["train_loss"]))
+            for epoch, scores in enumerate(history[stage], 1)
+        ]
         for stage, name in names.items()
         if stage in history
     }

@@ -15,6 +15,7 @@ TRAINING = Schema((SERIES, TIME, VALUE), needs=(("time",), ("value",)))
 
 
 class ForecastConfig(CountConfig):
+    members: int = Field(5, ge=1, le=64, description="Bagged members; 1 for no Bagging.")
     recency: float = Field(0.5, ge=0, le=10, description="The latest row weighs e to this power times the earliest.")
     window: int | None = Field(None, ge=2, le=512, description="Earlier steps that are read; unset, chosen by trial.")
     horizon: int = Field(14, ge=1, le=256, description="Steps ahead that are learnt, where the series are that long.")

@@ -13,8 +13,8 @@ from newszoo.tables.dates import DAY
 from newszoo.tables.roles import key_of
 from newszoo.tables.rows import Chunk
 
-Part = Literal["number", "category", "hour", "weekend", "day", "length", "link", "hashtags", "mentions"]
-DATE_PARTS: tuple[Part, ...] = ("hour", "weekend", "day")
+Part = Literal["number", "category", "hour", "weekend", "length", "link", "hashtags", "mentions"]
+DATE_PARTS: tuple[Part, ...] = ("hour", "weekend")
 TEXT_PARTS: tuple[Part, ...] = ("length", "link", "hashtags", "mentions")
 _LINK = re.compile(r"https?://|www\.|t\.cn/|网页链接", re.I)
 # Weibo closes a hashtag with a second #.
@@ -62,7 +62,7 @@ def _of_dates(chunk: Chunk, column: Input) -> Iterator[tuple[Part, np.ndarray]]:
     days = np.floor(times / DAY)
     # 1 January 1970 was a Thursday.
     weekend = np.where(np.isnan(days), np.nan, (days + 3) % 7 >= 5)
-    return zip(DATE_PARTS, (np.floor(times % DAY / 3_600), weekend, days), strict=True)
+    return zip(DATE_PARTS, (np.floor(times % DAY / 3_600), weekend), strict=True)
 
 
 def _of_texts(chunk: Chunk, column: Input) -> Iterator[tuple[Part, np.ndarray]]:

@@ -1,4 +1,4 @@
-"""Choose settings by trial, train the bag, calibrate its range, and then let it learn from the dev rows too."""
+"""Choose settings by trial, train the bag, calibrate its range, and train it again on the dev rows too."""
 
 import logging
 from abc import abstractmethod
@@ -17,13 +17,13 @@ from newszoo.counts.scores import MAIN, PLAIN, count_metrics
 from newszoo.registry import Task
 from newszoo.train.recipe import Job, Recipe, Trained
 from newszoo.train.recipes.counts.examples import Examples, thinned
-from newszoo.train.recipes.counts.stage import DEV_ROWS, EPOCHS, RATES, CountStage, Lesson
+from newszoo.train.recipes.counts.stage import DEV_ROWS, CountStage, Lesson
 from newszoo.train.stage import Stage
 
 log = logging.getLogger(__name__)
-TRIAL_ROWS, TRIAL_MEMBERS = 15_000, 2
+TRIAL_ROWS, TRIAL_MEMBERS = 15_000, 3
 # A later candidate must lower the dev loss by this share, as less is noise.
-TRIAL_MARGIN = 0.005
+TRIAL_MARGIN = 0.01
 # Fewer dev counts than this say less about a range than the training loss does.
 FEWEST_TO_CALIBRATE = 30
 STRETCHES = np.geomspace(0.05, 4, 120).tolist()
@@ -71,7 +71,7 @@ class CountRecipe(Recipe):
                         )
                     )
                     with torch.no_grad():
-                        losses[key] = stage.evaluate(accelerator)["loss"]
+                        losses[key] = stage.evaluate(accelerator)["quantile_loss"]
                     self.scores.setdefault("trials", []).append(settings | {"dev_loss": losses[key]})
                 if losses[key] < least * (1 - TRIAL_MARGIN):
                     least, chosen = losses[key], settings
@@ -101,9 +101,11 @@ class CountRecipe(Recipe):
         if len(examples.dev):
             self._calibrate(thinned(examples.dev, DEV_ROWS))
         if len(examples.dev) and self.job.dev is None:
-            rate = (config.rate or RATES[config.optimizer]) / 2
-            brief = config.but(epochs=-(-(config.epochs or EPOCHS) // 3), rate=rate, controller=False)
-            yield CountStage("catch_up", lesson, brief, np.r_[examples.train, examples.dev], examples.dev[:0], main.bag)
+            # The latest rows matter most. Training just as before keeps the calibration true.
+            yield (
+                final := CountStage("all_rows", lesson, config, np.r_[examples.train, examples.dev], examples.dev[:0])
+            )
+            self.network.bag = final.bag
 
     @torch.no_grad()
     def _calibrate(self, rows: np.ndarray) -> None:

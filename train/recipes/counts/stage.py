@@ -59,11 +59,9 @@ class Lesson:
 class CountStage(Stage):
     quiet = True
 
-    def __init__(
-        self, name: str, lesson: Lesson, config: CountConfig, rows: np.ndarray, dev: np.ndarray, bag: Bag | None = None
-    ) -> None:
+    def __init__(self, name: str, lesson: Lesson, config: CountConfig, rows: np.ndarray, dev: np.ndarray) -> None:
         self.name, self.lesson, self.config, self.dev = name, lesson, config, thinned(dev, DEV_ROWS)
-        self.bag, random = bag or self._new_bag(rows), np.random.default_rng(config.seed)
+        self.bag, random = self._new_bag(rows), np.random.default_rng(config.seed)
         size = int(np.clip(len(rows) // 200, 128, 1_024))
         if config.optimizer == "lm":
             self.agreement, self.threads, size = "single", None, MARQUARDT_ROWS
@@ -96,13 +94,17 @@ class CountStage(Stage):
         rate = config.rate or RATES[config.optimizer]
         if config.optimizer != "adam":
             return [torch.optim.SGD(self.bag.parameters(), rate, momentum=0.9)]
+        steps = self.epochs * max(self.batches_a_pass, FEWEST_BATCHES)
         decayed = [
             x
             for name, x in self.bag.named_parameters()
             if "bias" not in name and (config.units, name) != ("rbf", "hidden_weight")
         ]
         rest = [x for x in self.bag.parameters() if all(x is not other for other in decayed)]
-        groups = [{"params": decayed, "weight_decay": config.weight_decay}, {"params": rest, "weight_decay": 0}]
+        groups = [
+            {"params": decayed, "weight_decay": config.weight_decay / (rate * steps)},
+            {"params": rest, "weight_decay": 0},
+        ]
         return [torch.optim.AdamW(groups, rate, fused=True)]
 
     def collate(self, rows: np.ndarray, random: np.random.Generator) -> tuple[Tensor, ...]:
@@ -144,4 +146,5 @@ class CountStage(Stage):
             return {}
         inputs, targets, weights = send_to_device(self.dev_batch, accelerator.device)
         errors = targets - self.bag.mean(inputs)
-        return {"loss": (self._slopes(weights, errors) * errors).sum().item() / len(inputs)}
+        # Not "loss", by which the loop would pick an epoch: the trials choose how many, and the rate falls over all.
+        return {"quantile_loss": (self._slopes(weights, errors) * errors).sum().item() / len(inputs)}

@@ -1,5 +1,7 @@
 """The windows of some series, cut as they are needed."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -15,7 +17,7 @@ class SeriesExamples(Examples):
     def __init__(self, series: Series, rows: np.ndarray, is_dev: np.ndarray, window: int, horizon: int) -> None:
         self.series, self.window, self.horizon = series, window, horizon
         self.train, self.dev = rows[~is_dev[rows]], rows[is_dev[rows]]
-        self._without_dev = Series(**vars(series) | {"values": np.where(is_dev, np.float32("nan"), series.values)})
+        self._without_dev = replace(series, values=np.where(is_dev, np.float32("nan"), series.values))
         self.ages = (series.ticks - series.ticks.min()) / max(np.ptp(series.ticks), 1) * (series.clock.unit != "step")
 
         sample = torch.from_numpy(series.columns(thinned(self.train), window))

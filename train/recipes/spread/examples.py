@@ -82,7 +82,7 @@ def _unscaled(inputs: Sequence[Input], columns: np.ndarray, tables: list[np.ndar
     floats = {
         "knots": np.array(knots)[:, :-1].T,
         "slopes": (1 / np.where(widths > 0, widths, np.inf).clip(1e-30)).T,
-        "rises": np.diff(ranks).T,
+        "rises": np.diff(np.array(ranks)).T,
         "bounds": np.array(bounds).T,
         "flag_codes": [code for _, code in flags],
         "table": np.concatenate(tables),
@@ -106,14 +106,10 @@ def _choose_features(
         name, distinct = each.name, np.unique(columns[~np.isnan(columns[:, at]), at]).tolist()
         if each.part != "category":
             words = (
-                ("no", "yes")
-                if distinct == [0, 1]
-                else ("early", "late")
-                if each.part in ("hour", "day")
-                else ("low", "high")
+                ("no", "yes") if distinct == [0, 1] else ("early", "late") if each.part == "hour" else ("low", "high")
             )
             features.append((at, at, Term(name, *(f"{name} {word}" for word in words))))
-            features += [(count + at, at, None)] * (len(distinct) > 2 and each.part != "day")
+            features += [(count + at, at, None)] * (len(distinct) > 2)
         elif len(each.levels) > MOST_FLAGS:
             features.append((3 * count + at, at, Term(name, f"{name} usually low", f"{name} usually high")))
         if missing[:, at].any():

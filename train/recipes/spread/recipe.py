@@ -34,7 +34,7 @@ class SpreadRecipe(CountRecipe):
     def _candidates(self) -> dict[str, tuple[int, ...]]:
         """Noisy counts are best learnt briefly, and a clear pattern at length."""
         return (
-            {"epochs": (EPOCHS, 4 * EPOCHS), **super()._candidates()}
+            {"epochs": (EPOCHS // 2, EPOCHS // 5, 2 * EPOCHS), **super()._candidates()}
             if self.config.optimizer != "lm"
             else super()._candidates()
         )

@@ -28,10 +28,8 @@ def test_the_controller_speeds_up_a_falling_loss_and_brakes_a_rising_one():
 
 def test_fuzzy_bp_converges_before_plain_bp(zoo):
     history = zoo("spread", "fuzzy", posts, **COUNTS).manifest.training["history"]
-    assert (
-        min(each["dev_quantile_loss"] for each in history["network"][:12])
-        < history["plain_bp"][-1]["dev_quantile_loss"]
-    )
+    fuzzy, plain = ([each["dev_quantile_loss"] for each in history[stage]] for stage in ("network", "plain_bp"))
+    assert min(fuzzy[:2]) < min(plain[:4])
 
 
 def test_levenberg_marquardt_learns_in_a_few_steps_that_never_raise_the_loss(tmp_path):

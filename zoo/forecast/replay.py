@@ -28,7 +28,9 @@ def replay(
     series = model.series(table)
     entries = series.with_history(model.window)
     if options.since is not None:
-        (since,), is_dated = read_times(Chunk({"time": [options.since]}, "since", "value", [1]))
+        (since,), is_dated = read_times(
+            Chunk({"time": [options.since]}, "since", "value", [1]), series.clock.unit != "step"
+        )
         if is_dated == (series.clock.unit == "step"):
             raise InputError(f"since: write {options.since!r} as the table writes its times.")
         entries = entries[series.times[entries] >= since]

@@ -38,7 +38,10 @@ class Series:
 
     @classmethod
     def read(cls, table: Chunk, gaps: str, trained: Clock | None = None) -> Self:
-        values, (times, is_dated) = columns.counts(table, "value"), read_times(table)
+        values, (times, is_dated) = (
+            columns.counts(table, "value"),
+            read_times(table, bool(trained and trained.unit != "step")),
+        )
         numbers, given = numbering(), table.columns["series"]
         owners = np.array(columns.each_distinct(table, "series", lambda name: numbers[cells.spelled(name)]))
         names = [given[row] for row in np.unique(owners, return_index=True)[1].tolist()]

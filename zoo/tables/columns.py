@@ -25,6 +25,7 @@ _DATE = re.compile(
     r"\d{4}[-/.年]\d{1,2}[-/.月]\d|\d{1,2}([-/.])\d{1,2}\1\d\d"
     r"|(?:\w+,? )?(?:\d{1,2}[ -][a-z]{3,9}|[a-z]{3,9}\.? \d{1,2},?)[ -]\d{4}"
 )
+_POINTED = re.compile(r"0|-?[1-9]\d{0,2}(\.\d{3})*")
 _TEXT_NAMES = {"title", "body", "text", "content", "headline", "message", "标题", "正文", "内容", "文本"}
 SAMPLE_CELLS = 1_000
 
@@ -53,11 +54,25 @@ def numbers(
     chunk: Chunk, role: str, convert: Callable[[Any], float] = flag_or_number, name: str | None = None
 ) -> np.ndarray:
     """float64, with NaN for an empty cell."""
+    column = chunk.columns[role]
+    _refuse_doubtful_points(chunk, role, name or role)
     with suppress(ValueError, TypeError, OverflowError):
-        plain = np.array(chunk.columns[role], float)
+        plain = np.array(column, float)
         if plain.ndim == 1 and not (np.abs(plain) >= cells.LARGEST).any():
             return plain
     return np.array(each_distinct(chunk, role, convert, name), float)
+
+
+def _refuse_doubtful_points(chunk: Chunk, role: str, name: str) -> None:
+    """Where 895 stands beside 1.234 and no other kind of number does, the point may mark thousands."""
+    column = chunk.columns[role]
+    if all(type(cell) is str and (not cell or _POINTED.fullmatch(cell)) for cell in column):
+        rows = [row for row, cell in enumerate(column) if cell.count(".") == 1]
+        if rows and len(rows) < sum(map(bool, column)):
+            raise InputError(
+                f"{chunk.where(rows[0])}: the point in the {name} {column[rows[0]]!r} could mark thousands or "
+                "decimals. Leave out the marks for thousands, or give one number another count of decimals."
+            )
 
 
 def counts(chunk: Chunk, role: str) -> np.ndarray:

@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 CHUNK_ROWS = 2_000
 # Titles, export notes and blank rows may stand above a header.
 HEADER_WITHIN = 30
+_TOTALS = {"total", "totals", "grand total", "sum", "合计", "总计", "合計", "總計"}
 
 
 @dataclass
@@ -172,7 +173,7 @@ def _data_rows(
     header: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]], source: str, unit: str
 ) -> Iterator[tuple[int, Sequence[str]]]:
     named = max(at for at, name in enumerate(header, 1) if cells.folded(name))
-    skipped = 0
+    skipped, held = 0, list[tuple[int, Sequence[str]]]()
     for place, row in rows:
         # In a table of one column, "" is how a CSV file spells an empty text.
         is_blank = not any(map(str.strip, row)) and not (len(header) == 1 and row == [""])
@@ -184,6 +185,12 @@ def _data_rows(
                 "Put a cell that holds the separator or a line break in double quotes, and leave none out."
             )
         else:
-            yield place, row
+            yield from held
+            # A spreadsheet's row of totals is known by standing last.
+            held = [(place, row)] if row[0].lower() in _TOTALS and not all(row[:named]) else []
+            if not held:
+                yield place, row
+    if held:
+        log.warning("%s: skipped the row of totals at %s %d", source, unit, held[0][0])
     if skipped:
         log.warning("%s: skipped %d blank rows or repeats of the header", source, skipped)

@@ -116,6 +116,11 @@ def test_bad_rows_are_refused_by_number(model, change, cause):
         model.predict(rows)
 
 
+def test_excels_day_numbers_are_dates_to_a_model_of_dates(model):
+    rows = daily_counts(1)[:60]
+    assert model.predict([row | {"time": 45_292 + n} for n, row in enumerate(rows)]) == model.predict(rows)
+
+
 def test_another_step_is_refused(model):
     with pytest.raises(InputError, match="1 hour apart, and the model's 1 day"):
         model.predict([{"time": f"2024-01-01 {hour:02}:00", "value": 3} for hour in range(12)])

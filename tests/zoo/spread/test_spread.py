@@ -99,6 +99,24 @@ def test_bad_counts_are_refused_with_their_row(tmp_path, cell, cause):
         newszoo.train.fit("spread", write_csv(tmp_path / "t.csv", rows), out=tmp_path / "model")
 
 
+def test_a_row_of_totals_is_skipped_and_doubtful_points_are_refused(model, tmp_path):
+    rows = [row | {"followers": count} for row, count in zip(posts(2), ("895", "1234"), strict=True)]
+    total = dict.fromkeys(rows[0], "") | {"id": "合计", "followers": 2_129}
+    assert model.predict(write_csv(tmp_path / "t.csv", [*rows, total])) == model.predict(rows)
+    assert len(model.predict(write_csv(tmp_path / "t.csv", [total, *rows]))) == 3
+    with pytest.raises(InputError, match=r"number 2: .*'1\.234' could mark thousands"):
+        model.predict([rows[0], rows[1] | {"followers": "1.234"}])
+
+
+def test_what_two_rows_have_teaches_next_to_nothing(tmp_path):
+    rows = [
+        row | {"debate": int(n < 2), "target": row["target"] * (30 if n < 2 else 1)} for n, row in enumerate(posts(300))
+    ]
+    model = newszoo.train.fit("spread", rows, out=tmp_path / "model", **QUICK)
+    usual, debated = model.predict([rows[5], rows[5] | {"debate": 1}])
+    assert debated["value"] == pytest.approx(usual["value"], rel=0.15)
+
+
 def test_leaks_are_named_ids_left_out_and_many_levels_learnt(tmp_path, caplog):
     def rows(seed):
         rng = random.Random(seed)

@@ -21,9 +21,9 @@ from newszoo.train.recipes.counts.stage import DEV_ROWS, CountStage, Lesson
 from newszoo.train.stage import Stage
 
 log = logging.getLogger(__name__)
-TRIAL_ROWS, TRIAL_MEMBERS = 15_000, 3
+TRIAL_ROWS, TRIAL_MEMBERS, TRIAL_EPOCHS = 12_000, 3, 8
 # A later candidate must lower the dev loss by this share, as less is noise.
-TRIAL_MARGIN = 0.01
+TRIAL_MARGIN = 0.015
 # Fewer dev counts than this say less about a range than the training loss does.
 FEWEST_TO_CALIBRATE = 30
 STRETCHES = np.geomspace(0.05, 4, 120).tolist()
@@ -61,7 +61,11 @@ class CountRecipe(Recipe):
         for name, values in candidates.items():
             least = np.inf
             for settings in [best | {name: value} for value in values]:
-                config = self.config.but(members=min(self.config.members, TRIAL_MEMBERS), **settings)
+                brief = {
+                    "members": min(self.config.members, TRIAL_MEMBERS),
+                    "epochs": self.config.epochs or TRIAL_EPOCHS,
+                }
+                config = self.config.but(**brief | settings)
                 if (key := "-".join(["trial", *map(str, settings.values())])) not in losses:
                     if len((examples := self._examples(config)).dev) < FEWEST_TO_CALIBRATE:
                         return self.config.but(**best)

@@ -1,7 +1,7 @@
 """Train a bag of count networks on the quantile loss."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +22,8 @@ from newszoo.train.stage import Stage, Step
 
 RATES = {"adam": 0.01, "sgd": 0.1, "lm": 1.0}
 EPOCHS, FEWEST_BATCHES, MARQUARDT_ROWS, DEV_ROWS = 20, 16, 20_000, 30_000
+# Up to so many rows, their features are worked out once and kept.
+KEPT_ROWS = 250_000
 
 
 @dataclass
@@ -62,7 +64,7 @@ class CountStage(Stage):
     def __init__(self, name: str, lesson: Lesson, config: CountConfig, rows: np.ndarray, dev: np.ndarray) -> None:
         self.name, self.lesson, self.config, self.dev = name, lesson, config, thinned(dev, DEV_ROWS)
         self.bag, random = self._new_bag(rows), np.random.default_rng(config.seed)
-        size = int(np.clip(len(rows) // 200, 128, 1_024))
+        size = int(np.clip(len(rows) // 100, 128, 1_024))
         if config.optimizer == "lm":
             self.agreement, self.threads, size = "single", None, MARQUARDT_ROWS
             if (weights := marquardt.weights_of_a_member(self.bag)) > marquardt.MOST_WEIGHTS:
@@ -70,7 +72,7 @@ class CountStage(Stage):
                     f"Levenberg-Marquardt suits up to {marquardt.MOST_WEIGHTS:,} weights, and this network has "
                     f"{weights:,}. Set a lower hidden, window or horizon, or direct=false."
                 )
-        super().__init__(self.bag, config, rows, EPOCHS, size)
+        super().__init__(self.bag, config, np.sort(rows), EPOCHS, size)
         recency = np.exp(config.recency * lesson.examples.ages).astype(np.float32)
         self.weights = torch.from_numpy(
             reweighted(len(recency), config.members, random) * recency / recency[rows].mean()
@@ -108,7 +110,19 @@ class CountStage(Stage):
         return [torch.optim.AdamW(groups, rate, fused=True)]
 
     def collate(self, rows: np.ndarray, random: np.random.Generator) -> tuple[Tensor, ...]:
-        return *self.lesson.batch(rows, hide_dev=self.dev_batch is not None), self.weights[:, rows, None]
+        own = self.weights.index_select(1, torch.from_numpy(rows))[..., None]
+        if len(self.rows) > KEPT_ROWS:
+            return *self.lesson.batch(rows, hide_dev=self.dev_batch is not None), own
+        places = torch.from_numpy(np.searchsorted(self.rows, rows))
+        return *(part.index_select(0, places) for part in self._kept), own
+
+    @cached_property
+    def _kept(self) -> tuple[Tensor, ...]:
+        pages = (
+            self.lesson.batch(rows, self.dev_batch is not None)
+            for rows in np.array_split(self.rows, len(self.rows) // 4_096 + 1)
+        )
+        return tuple(map(torch.cat, zip(*pages, strict=True)))
 
     def _slopes(self, weights: Tensor, errors: Tensor) -> Tensor:
         return (self.quantiles - (errors < 0).float()) * weights

@@ -12,9 +12,11 @@ from newszoo.spread.network import Scaling
 from newszoo.train.recipes.counts.examples import Examples
 
 SEGMENTS, MOST_FLAGS = 8, 24
+# Values beyond this share of the training ones, at either end, count as that far and no further.
+TAIL = 0.002
 # A level's mean is drawn towards the overall one by so many rows' worth.
 SHRINKAGE = 3
-PAGE_ROWS = 10_000
+ENOUGH_ROWS, PAGE_ROWS = 20, 10_000
 
 
 class TableExamples(Examples):
@@ -70,7 +72,7 @@ def _unscaled(inputs: Sequence[Input], columns: np.ndarray, tables: list[np.ndar
     knots, ranks, bounds = [], [], []
     for values in columns.T.astype(float):
         values = np.sort(values[~np.isnan(values)])
-        knots.append(np.quantile(values, [0.002, *np.arange(1, SEGMENTS) / SEGMENTS, 0.998], method="nearest"))
+        knots.append(np.quantile(values, [TAIL, *np.arange(1, SEGMENTS) / SEGMENTS, 1 - TAIL], method="nearest"))
         if knots[-1][0] == knots[-1][-1]:
             knots[-1][[0, -1]] = values[[0, -1]]
         ranks.append(sum(np.searchsorted(values, knots[-1], side) for side in ("left", "right")) / (2 * len(values)))
@@ -132,6 +134,9 @@ def _choose_features(
     scales = torch.where(
         is_flag, 2, 1 / torch.maximum(spreads, (values - means).abs().nan_to_num().amax(0) / 6).clamp(1e-3)
     )
+    # What only a few rows have would be learnt from their noise, and then applied to every later row that has it.
+    unusual = ((values - values.nanmedian(0).values).abs() > 1e-6).sum(0)
+    scales *= (unusual / min(ENOUGH_ROWS, len(values) / 10)).clamp(max=1) ** 2
     fitted = {"chosen": chosen, "sources": sources, "is_gap_flag": is_gap_flag, "means": means, "scales": scales}
     for name, tensor in fitted.items():
         scaling.register_buffer(name, tensor.clone())

@@ -15,7 +15,7 @@ demo: .venv/train-$(SOURCES)
 	$(BIN)/newszoo predict $(DEMO) examples/data/headlines.csv
 
 test: lint examples/node_modules
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: .venv/test-$(SOURCES)
 	$(BIN)/ruff check .

@@ -47,7 +47,8 @@ class Scaling(Fixed):
         ranks = (((values[:, None] - self.knots) * self.slopes).clamp(0, 1) * self.rises).sum(1)
         logs = torch.minimum(torch.maximum(values.sign() * (values.abs() + 1).log(), self.bounds[0]), self.bounds[1])
         if level_means is None:
-            level_means = self.table[(self.table_starts + torch.where(self.is_category, values, 0)).long()]
+            places = (self.table_starts + torch.where(self.is_category, values, 0)).long()
+            level_means = self.table.gather(0, places.flatten()).view_as(values)
         flags = values.index_select(1, self.flag_sources) == self.flag_codes
         return torch.cat([ranks, logs, missing.float(), level_means, flags.float()], 1), missing
 

@@ -77,6 +77,8 @@ def name(cell: Any) -> Name | None:
     """An id or a label as the user wrote it: a number in JSON stays a number."""
     if type(cell) is str:
         return cell.strip(_BLANKS) or None
+    if cell is None or type(cell) is int:
+        return cell
     written = spelled(cell).strip(_BLANKS)
     if not written:
         return None

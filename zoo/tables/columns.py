@@ -95,6 +95,8 @@ def codes(chunk: Chunk, role: str, known: Mapping[str, int], name: str | None = 
 
 def seconds(chunk: Chunk, role: str, name: str | None = None) -> np.ndarray:
     """Each date by its own clock, as the hour that its readers saw is what counts."""
+    if (quick := dates.iso_seconds(chunk.columns[role])) is not None:
+        return quick
     written = each_distinct(chunk, role, lambda cell: cells.text(cell) if level(cell) else "", name)
     return dates.seconds(written, chunk.where, f"or --ignore {name or role}", zones=False)
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import numpy as np
 from dateutil import parser
@@ -22,8 +23,6 @@ def seconds(dates: Sequence[str], where: Callable[[int], str], remedy: str, zone
 
     Whether 01/02/2024 has its day first is settled by the column's other dates, and refused if none tells.
     """
-    if not zones and (quick := _iso_seconds(dates)) is not None:
-        return quick
     dates = [unicodedata.normalize("NFKC", date) for date in dates]
     pairs = {
         at: (int(found[1]), int(found[2])) for at, date in enumerate(dates) if (found := _DAY_AND_MONTH.match(date))
@@ -47,11 +46,11 @@ def seconds(dates: Sequence[str], where: Callable[[int], str], remedy: str, zone
     return np.array([parsed[date] for date in dates])
 
 
-def _iso_seconds(dates: Sequence[str]) -> np.ndarray | None:
-    """Ten times as quick, where every date is ISO 8601."""
+def iso_seconds(dates: Sequence[Any]) -> np.ndarray | None:
+    """As `seconds` without zones and ten times as quick, or None unless every date is ISO 8601."""
     try:
         moments = {date: datetime.fromisoformat(date if date[4:5] == "-" else "") for date in set(dates)}
-    except ValueError:
+    except (ValueError, TypeError):
         return None
     parsed = {
         date: (at.toordinal() - _ORDINAL_1970) * DAY + at.hour * 3_600 + at.minute * 60 + at.second

@@ -134,4 +134,6 @@ def _write_checkpoint(
     write({**graphs, **trained.files, CARD: model_card(manifest, trained.description).encode(), REFERENCE: b""})
     # The reference outputs come from the finished checkpoint, opened as a user would open it.
     outputs = newszoo.load(folder).predict(trained.reference_inputs)
-    write({REFERENCE: to_json({"inputs": trained.reference_inputs, "outputs": outputs}).encode()})
+    write(
+        {REFERENCE: to_json({"inputs": trained.reference_inputs, "outputs": outputs}).encode(errors="backslashreplace")}
+    )

@@ -22,7 +22,9 @@ class Config(BaseModel):
     preset: str
     seed: int = Field(0, ge=0, lt=2**32, description="Fixes every random choice.")
     epochs: int | None = Field(None, ge=1, description="Most epochs of each stage; unset, each has its own.")
-    batch_size: int | None = Field(None, ge=1, description="Rows a step, over all processes; unset, 32 or 64.")
+    batch_size: int | None = Field(
+        None, ge=1, description="Rows a step, over all processes; unset, each stage has its own."
+    )
     patience: int = Field(
         4, ge=1, description="Stop after this many epochs in a row over 1% above the lowest dev loss."
     )

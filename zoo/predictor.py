@@ -22,6 +22,7 @@ from newszoo.errors import InputError, listing
 from newszoo.manifest import GRAPH, REFERENCE
 from newszoo.runtime import open_session
 from newszoo.state import Store
+from newszoo.tables import cells
 from newszoo.tables.reader import Data, read_table
 from newszoo.tables.roles import Schema
 from newszoo.tables.rows import Chunk
@@ -159,12 +160,17 @@ class LivePredictor(Predictor):
         if self.store is None:
             raise InputError(f"{self.name} has nowhere to keep updates. Open it with a state folder (--state DIR).")
         schema = replace(self.updated_schema, remembered=self.manifest.columns)
-        if remove:
-            schema = replace(schema, needs=(("id",),))
-        return self._update(self.store, read_table(data, schema.using(columns, ignore)), remove)
+        if not remove:
+            return self._add(self.store, read_table(data, schema.using(columns, ignore)))
+        ids = replace(schema, needs=(("id",),), others=False).using(columns, ignore)
+        keys = (cells.spelled(own) for chunk in read_table(data, ids) for own in chunk.with_own_ids().columns["id"])
+        return self._remove(self.store, list(dict.fromkeys(keys)))
 
     @abstractmethod
-    def _update(self, store: Store, chunks: Iterable[Chunk], remove: bool) -> dict[str, int]: ...
+    def _add(self, store: Store, chunks: Iterable[Chunk]) -> dict[str, int]: ...
+
+    @abstractmethod
+    def _remove(self, store: Store, keys: list[str]) -> dict[str, int]: ...
 
 
 @contextmanager

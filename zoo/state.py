@@ -6,8 +6,8 @@ so that a reader can ask for what has changed since it last looked.
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -87,8 +87,9 @@ class Store:
         """One transaction. A connection that closes before its commit, however it does, leaves no trace."""
         with self._connected() as database:
             if not self._is_set_up(database):
-                # Readers go on during a write.
-                database.execute("PRAGMA journal_mode = WAL")
+                # Readers go on during a write. SQLite refuses without waiting if another process is setting this too.
+                with suppress(sqlite3.OperationalError):
+                    database.execute("PRAGMA journal_mode = WAL")
             # A removed record's text is overwritten.
             database.execute("PRAGMA secure_delete = ON")
             database.execute("BEGIN IMMEDIATE")
@@ -113,11 +114,16 @@ class Store:
                 for revision, each in enumerate(entries, (last or 0) + 1)
             )
             return database.executemany(
-                "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET revision = excluded.revision, "
-                "record = excluded.record, version = excluded.version, derived = excluded.derived "
-                "WHERE record IS NOT excluded.record",
+                "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (task, key) DO UPDATE "
+                "SET revision = excluded.revision, record = excluded.record, version = excluded.version, "
+                "derived = excluded.derived WHERE record IS NOT excluded.record",
                 rows,
             ).rowcount
+
+    def add(self, entries: Sequence[Entry], new: int) -> dict[str, int]:
+        """Write records, of which the model lacked `new`, and count what became of them."""
+        written = max(self.write(entries), new)
+        return {"added": new, "replaced": written - new, "unchanged": len(entries) - written}
 
     def keep_derived(self, entries: Iterable[Entry]) -> None:
         """Save what was derived anew, unless its record has changed meanwhile."""

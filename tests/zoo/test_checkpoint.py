@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from synthetic import ROOT
@@ -46,6 +47,19 @@ def test_other_answers_than_the_stored_ones_are_refused(copied):
     edit_manifest(copied, lambda m: m["files"].update({"reference.json": sha256_of(copied / "reference.json")}))
     with pytest.raises(InputError, match="answers differ"):
         newszoo.load(copied).replay()
+
+
+@pytest.mark.parametrize("name", ["embed-1", "similar-1", "spread-1", "forecast-1", "cluster-1"])
+def test_a_stored_checkpoint_of_each_task_still_answers(name):
+    newszoo.load(ROOT / "tests" / "stored" / name).replay()
+
+
+def test_a_stored_state_still_opens_whole(tmp_path):
+    stored = ROOT / "tests" / "stored"
+    state = shutil.copytree(stored / "state-1", tmp_path / "state")
+    added, removed = newszoo.load(stored / "similar-1", state).predict(["zorblax", {"id": "a0"}])
+    assert ([hit["id"] for hit in added["similar"]], removed["similar"]) == (["new"], [])
+    assert any(mode["trait0"] == "z" for mode in newszoo.load(stored / "cluster-1", state).modes())
 
 
 def test_a_stored_checkpoint_of_format_1_still_opens_whole(tmp_path):

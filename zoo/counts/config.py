@@ -25,6 +25,7 @@ class CountConfig(Config):
         "rbf": {"units": "rbf", "rules": 0, "controller": False},
     }
 
+    mixed_precision: bool = Field(False, description="Compute in 16 bits on a GPU; these networks gain nothing by it.")
     dev_share: float = Field(0.2, gt=0, le=0.5, description="Share of rows held out when no dev set is given.")
     units: Literal["tanh", "sigmoid", "rbf"] = Field("tanh", description="The kind of hidden unit.")
     hidden: int | None = Field(None, ge=1, le=1024, description="Hidden units of a member; unset, chosen by trial.")

@@ -94,20 +94,20 @@ class SimilarPredictor(WordVectors, LivePredictor):
             for record, derived in zip(page, articles.packed(), strict=True):
                 yield Entry(cells.spelled(record["id"]), record, self.version, derived)
 
-    def _update(self, store: Store, chunks: Iterable[Chunk], remove: bool) -> dict[str, int]:
-        intake, chunks, before = Intake(), map(_with_own_ids, chunks), self.index()
-        if remove:
-            keys = dict.fromkeys(cells.spelled(own) for chunk in chunks for own in chunk.columns["id"])
-            if unknown := [key for key in keys if before.row_of(key) < 0]:
-                log.warning("Not in the index: %s", listing(unknown))
-            store.write(Entry(key, None) for key in keys)
-            return {"removed": len(keys) - len(unknown), "unknown": len(unknown), "articles": self.index().size}
-        records = [record for chunk in intake.articles(chunks) for record in chunk.records()]
+    def _remove(self, store: Store, keys: list[str]) -> dict[str, int]:
+        before = self.index()
+        if unknown := [key for key in keys if before.row_of(key) < 0]:
+            log.warning("Not in the index: %s", listing(unknown))
+        store.write(Entry(key, None) for key in keys)
+        return {"removed": len(keys) - len(unknown), "unknown": len(unknown), "articles": self.index().size}
+
+    def _add(self, store: Store, chunks: Iterable[Chunk]) -> dict[str, int]:
+        intake, before = Intake(), self.index()
+        records = [record for chunk in intake.articles(map(Chunk.with_own_ids, chunks)) for record in chunk.records()]
         for record, time in zip(records, intake.times(), strict=True):
             record["published"] = time
-        added = sum(before.row_of(cells.spelled(record["id"])) < 0 for record in records)
-        written = store.write(list(self._entries(records)))
-        counts = {"added": added, "replaced": max(written - added, 0), "unchanged": len(records) - max(written, added)}
+        entries = list(self._entries(records))
+        counts = store.add(entries, new=sum(before.row_of(entry.key) < 0 for entry in entries))
         return counts | {"skipped": intake.skipped, "articles": self.index().size}
 
     def search_of(self, options: SimilarOptions, index: Index) -> Search:
@@ -161,12 +161,6 @@ class SimilarPredictor(WordVectors, LivePredictor):
         from newszoo.similar.evaluation import evaluate
 
         return evaluate(self, chunks, options)
-
-
-def _with_own_ids(chunk: Chunk) -> Chunk:
-    if chunk.numbered:
-        raise InputError(f"{chunk.where(min(chunk.numbered))}: there is no id. An update needs one for each article.")
-    return chunk
 
 
 def _bound(date: str | None, name: str, otherwise: float) -> float:

@@ -37,6 +37,8 @@ def fold(sketches: np.ndarray, present: np.ndarray, most: int) -> np.ndarray:
     """
     stories, waiting, lists = np.full(present.shape, -1), present.copy(), np.arange(len(present))
     for story in range(min(most, present.shape[1])):
+        if not waiting.any():
+            break
         first = waiting.argmax(axis=1)
         same = are_reprints(sketches, sketches[lists, first][:, None])
         same[lists, first] = True

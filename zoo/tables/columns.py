@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal
@@ -117,10 +116,11 @@ def kind_of(name: str, column: Sequence[Any]) -> Kind:
         if is_stamp and key in (PUBLISHED.name, *PUBLISHED.aliases, "timestamp", "created at"):
             return "date"
         return "id" if _is_serial(column, values) else "number"
-    lengths, distinct = [len(word) + 2 * (not word.isascii()) * len(word) for word in sample], Counter(sample)
+    lengths, distinct = [len(word) + 2 * (not word.isascii()) * len(word) for word in sample], set(sample)
     if key in _TEXT_NAMES or (sample and np.mean(lengths) > 30 and 2 * len(distinct) > len(sample)):
         return "id" if sample and all(word.startswith("http") and " " not in word for word in sample) else "text"
-    return "id" if len(sample) >= 20 and len(distinct) > most else "category"
+    filled = [cell for cell in map(str, column) if cell not in ("", "None")]
+    return "id" if len(filled) >= 20 and len(set(filled)) > 0.9 * len(filled) else "category"
 
 
 def _number_or_nan(word: str) -> float:

@@ -57,6 +57,11 @@ class Chunk:
             whole = cls(whole.columns, chunk.source, chunk.unit, places, given, numbered)
         return whole
 
+    def with_own_ids(self) -> "Chunk":
+        if self.numbered:
+            raise InputError(f"{self.where(min(self.numbered))}: there is no id. An update needs one for each row.")
+        return self
+
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in zip(*self.columns.values(), strict=True)]
 

@@ -44,6 +44,7 @@ def test_what_is_no_number(written):
         *((name, [1, 2, 2], "number") for name in ("paid", "covid", "PAID", "video")),
         ("row", list(range(100, 160)), "id"),
         ("key", [f"k{n * 7}" for n in range(60)], "id"),
+        ("author", [f"u{n // 4}" for n in range(8_000)], "category"),
         ("link", [f"https://example.com/a/long/path/to/{n}" for n in range(9)], "id"),
         ("followers", [n * n + 1_000_000 for n in range(60)], "number"),
         ("fans", ["1.2万", "", "1,234", "-"], "number"),

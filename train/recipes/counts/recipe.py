@@ -2,7 +2,7 @@
 
 import logging
 from abc import abstractmethod
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -58,28 +58,23 @@ class CountRecipe(Recipe):
         """Try one setting at a time, on a sample of the rows and with few members."""
         candidates = {name: values for name, values in self._candidates().items() if getattr(self.config, name) is None}
         best, losses = {name: values[0] for name, values in candidates.items()}, dict[str, float]()
+        brief = self.config.but(
+            members=min(self.config.members, TRIAL_MEMBERS), epochs=self.config.epochs or TRIAL_EPOCHS
+        )
         for name, values in candidates.items():
             least = np.inf
             for settings in [best | {name: value} for value in values]:
-                brief = {
-                    "members": min(self.config.members, TRIAL_MEMBERS),
-                    "epochs": self.config.epochs or TRIAL_EPOCHS,
-                }
-                config = self.config.but(**brief | settings)
-                if (key := "-".join(["trial", *map(str, settings.values())])) not in losses:
+                key, config = "-".join(["trial", *map(str, settings.values())]), brief.but(**settings)
+                if key not in losses:
                     if len((examples := self._examples(config)).dev) < FEWEST_TO_CALIBRATE:
                         return self.config.but(**best)
-                    yield (
-                        stage := CountStage(
-                            key, Lesson.of(examples, config), config, thinned(examples.train, TRIAL_ROWS), examples.dev
-                        )
-                    )
-                    with torch.no_grad():
-                        losses[key] = stage.evaluate(accelerator)["quantile_loss"]
+                    rows = thinned(examples.train, TRIAL_ROWS)
+                    stage = CountStage(key, Lesson.of(examples, config), config, rows, examples.dev)
+                    yield stage
+                    losses[key] = stage.evaluate(accelerator)["quantile_loss"]
                     self.scores.setdefault("trials", []).append(settings | {"dev_loss": losses[key]})
                 if losses[key] < least * (1 - TRIAL_MARGIN):
-                    least, chosen = losses[key], settings
-            best = chosen
+                    least, best = losses[key], settings
         if best:
             log.info("Chose %s", ", ".join(f"{name} {value}" for name, value in best.items()))
         return self.config.but(**best)
@@ -106,9 +101,8 @@ class CountRecipe(Recipe):
             self._calibrate(thinned(examples.dev, DEV_ROWS))
         if len(examples.dev) and self.job.dev is None:
             # The latest rows matter most. Training just as before keeps the calibration true.
-            yield (
-                final := CountStage("all_rows", lesson, config, np.r_[examples.train, examples.dev], examples.dev[:0])
-            )
+            final = CountStage("all_rows", lesson, config, np.r_[examples.train, examples.dev], examples.dev[:0])
+            yield final
             self.network.bag = final.bag
 
     @torch.no_grad()
@@ -144,11 +138,10 @@ class CountRecipe(Recipe):
             )
         kind = "RBF" if config.units == "rbf" else "fuzzy-BP" if config.rules else "BP"
         networks = f"{config.members} bagged {kind} networks" if config.members > 1 else f"one {kind} network"
-        data: Mapping[str, Any] = {"train_rows": len(examples.train), "dev_rows": len(examples.dev)}
         return Trained(
             network=self.network.cpu(),
             config=config,
-            data={**data, **self.data},
+            data={"train_rows": len(examples.train), "dev_rows": len(examples.dev), **self.data},
             scores=self.scores,
             samples=samples,
             reference_inputs=reference,

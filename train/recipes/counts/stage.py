@@ -155,6 +155,7 @@ class CountStage(Stage):
             controller.steer(state, scores["train_loss"])
             scores |= {name: (controller.START | state)[name] for name in controller.START}
 
+    @torch.no_grad()
     def evaluate(self, accelerator: Accelerator) -> dict[str, float]:
         if self.dev_batch is None:
             return {}

@@ -12,7 +12,8 @@ WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 420, 290, 52, 14, 30, 42
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 68rem; margin: 2rem auto; padding: 0 1rem }
 h1 { overflow-wrap: anywhere } h2 { margin-top: 2.2rem; border-bottom: 1px solid #d8dee6 } p { color: #4a5563 }
-.wide { overflow-x: auto } table { border-collapse: collapse } th { text-align: left; white-space: nowrap }
+.wide { overflow-x: auto; margin-bottom: 1rem }
+ table { border-collapse: collapse } th { text-align: left; white-space: nowrap }
 td, th { padding: .25rem .7rem; border-bottom: 1px solid #e6eaef } td { min-width: 4em }
 .number, .grid td { text-align: right; font-variant-numeric: tabular-nums; min-width: 0 }
 .grid td, .grid th { padding: .25rem .4rem; border: 1px solid #fff; min-width: 1.8em }

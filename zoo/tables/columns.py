@@ -104,8 +104,7 @@ def kind_of(name: str, column: Sequence[Any]) -> Kind:
     """By the column's name where that tells, else by what nine in ten of its filled cells are."""
     if _ID_NAME.fullmatch(name):
         return "id"
-    plain = (cell for cell in column[:: len(column) // SAMPLE_CELLS + 1] if not isinstance(cell, list | dict))
-    sample = [word for word in map(level, plain) if word]
+    sample = [word for word in map(level, column[:: len(column) // SAMPLE_CELLS + 1]) if word]
     most, key = 0.9 * len(sample), key_of(name)
     if sample and sum(bool(_DATE.match(word)) for word in sample) >= most:
         return "date"

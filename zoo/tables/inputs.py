@@ -39,7 +39,9 @@ def input_columns(
         if key in (role.name for role in schema.roles):
             raise InputError(f"{table.source}: the column {name!r} has the name of a role. Rename it, or --ignore it.")
         table.columns[key] = table.columns.pop(OTHER + name)
-        if (kind := forced.get(key) or kind_of(name, table.columns[key])) == "id":
+        if any(issubclass(each, list | dict) for each in set(map(type, table.columns[key]))):
+            log.warning("%s holds lists or objects, and is no input", listing([name]))
+        elif (kind := forced.get(key) or kind_of(name, table.columns[key])) == "id":
             log.info("%s is taken for an id, and is no input; --set categorical=NAME makes it one", listing([name]))
         else:
             yield name, kind

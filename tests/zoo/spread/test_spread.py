@@ -110,10 +110,14 @@ def test_a_row_of_totals_is_skipped_and_doubtful_points_are_refused(model, tmp_p
 
 def test_what_two_rows_have_teaches_next_to_nothing(tmp_path):
     rows = [
-        row | {"debate": int(n < 2), "target": row["target"] * (30 if n < 2 else 1)} for n, row in enumerate(posts(300))
+        row
+        | {"debate": int(n < 2), "published": f"2024-02-0{5 + n % 5}", "target": row["target"] * (30 if n < 2 else 1)}
+        for n, row in enumerate(posts(300))
     ]
     model = newszoo.train.fit("spread", rows, out=tmp_path / "model", **QUICK)
     usual, debated = model.predict([rows[5], rows[5] | {"debate": 1}])
+    # Working days with no hour are no input, and still order the rows.
+    assert model.manifest.data["dev_split"] == "by time (published)"
     assert debated["value"] == pytest.approx(usual["value"], rel=0.15)
 
 
@@ -123,7 +127,8 @@ def test_leaks_are_named_ids_left_out_and_many_levels_learnt(tmp_path, caplog):
         authors = [rng.randrange(60) for _ in range(600)]
         counts = [round((20 if author % 2 else 200) * rng.lognormvariate(0, 0.3)) for author in authors]
         return [
-            {"post_id": c, "author": f"u{a}", "likes": 3 * c, "评论": c} for a, c in zip(authors, counts, strict=True)
+            {"post_id": c, "tags": ["a"], "author": f"u{a}", "likes": 3 * c, "评论": c}
+            for a, c in zip(authors, counts, strict=True)
         ]
 
     caplog.set_level("INFO", "newszoo")

@@ -97,6 +97,8 @@ class CountRecipe(Recipe):
         network_type = Task(self.task).network
         assert issubclass(network_type, CountNetwork)
         self.network = network_type(config, self.data, examples.scaling, lesson.fuzzifier, main.bag.cpu(), counter)
+        if len(examples.dev) < FEWEST_TO_CALIBRATE:
+            log.warning("Under %d dev rows cannot calibrate the range, which may be too narrow", FEWEST_TO_CALIBRATE)
         if len(examples.dev):
             self._calibrate(thinned(examples.dev, DEV_ROWS))
         if len(examples.dev) and self.job.dev is None:

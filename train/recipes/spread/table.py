@@ -55,12 +55,12 @@ def read_examples(job: Job, config: SpreadConfig) -> tuple[dict[str, np.ndarray]
     for kind in _PARTS:
         if names := [name for name in used if kinds[name] == kind]:
             log.info("Read as %s: %s", kind, listing(names, 20))
-    if unused := [name for name in kinds if name not in used]:
+    if unused := [name for name in kinds if name not in used and kinds[name] != "date"]:
         log.info("No input, as it never varies or repeats: %s", listing(unused))
     if not known.all():
         log.warning("Skipped %d rows with no target", sum(~known))
 
-    clock = next((name for name in used if kinds[name] == "date"), None)
+    clock = next((name for name, kind in kinds.items() if kind == "date"), None)
     times = columns.seconds(table, key_of(clock), clock)[known] if clock else np.full(len(counts), np.nan)
     is_dated, leaks = np.isnan(times).mean() < 0.5, _leaks(inputs, encoded, counts)
     arrays = {"columns": encoded, "counts": counts, "times": times}

@@ -20,7 +20,7 @@ from newszoo.train.recipes.counts import controller, marquardt
 from newszoo.train.recipes.counts.examples import Examples, thinned
 from newszoo.train.stage import Stage, Step
 
-RATES = {"adam": 0.01, "sgd": 0.1, "lm": 1.0}
+RATES = {"adam": 0.01, "sgd": 0.3, "lm": 1.0}
 EPOCHS, FEWEST_BATCHES, MARQUARDT_ROWS, DEV_ROWS = 20, 16, 20_000, 30_000
 # Up to so many rows, their features are worked out once and kept.
 KEPT_ROWS = 250_000

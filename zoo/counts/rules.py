@@ -30,11 +30,11 @@ def relevance(features: np.ndarray, target: np.ndarray, terms: Sequence[Term | N
     return shares / shares.sum()
 
 
-def find_rules(features: np.ndarray, shares: np.ndarray, count: int, random: np.random.Generator) -> dict[str, Tensor]:
+def find_rules(features: np.ndarray, shares: np.ndarray, count: int) -> dict[str, Tensor]:
     """The centres, and the precisions of Gaussian memberships around them: [features, rules] each."""
     features = features.astype(float)
     distinct = np.unique(features * (shares > 0), axis=0)
-    centres = distinct[random.permutation(len(distinct))[:count]]
+    centres = distinct[np.random.default_rng(0).permutation(len(distinct))[:count]]
     for _ in range(ROUNDS):
         distances = (features**2 @ shares)[:, None] - 2 * features @ (centres * shares).T + centres**2 @ shares
         pulls = distances.clip(1e-6) ** (-1 / (FUZZINESS - 1))

@@ -9,6 +9,7 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import send_to_device
 from torch import Tensor, nn
+from torch.nn import functional
 
 from newszoo.counts.bag import Bag
 from newszoo.counts.config import CountConfig
@@ -24,6 +25,9 @@ RATES = {"adam": 0.01, "sgd": 0.3, "lm": 1.0}
 EPOCHS, FEWEST_BATCHES, MARQUARDT_ROWS, DEV_ROWS = 20, 16, 20_000, 30_000
 # Up to so many rows, their features are worked out once and kept.
 KEPT_ROWS = 250_000
+# An output below 0 is given out as 0, so the loss all but ignores how far below it is. The network then need not
+# bend to stay at 0 where most counts are.
+LEAK = 0.05
 
 
 @dataclass
@@ -42,20 +46,18 @@ class Lesson:
         above = torch.from_numpy(np.log1p(examples.counts(rows, hide_dev=True))).float() - level
         scale = (1.25 * above.abs().nanmean(0)).nan_to_num(1).clamp(0.01)
         shares = relevance(features.numpy(), above[:, 0].numpy(), examples.terms)
-        rules = (
-            find_rules(features.numpy(), shares, config.rules, np.random.default_rng(config.seed))
-            if config.rules
-            else {}
-        )
+        rules = find_rules(features.numpy(), shares, config.rules) if config.rules else {}
         return cls(examples, Fuzzifier(**rules), scale, shares)
 
-    def batch(self, rows: np.ndarray, hide_dev: bool) -> tuple[Tensor, Tensor, Tensor]:
-        """Inputs, then targets and their weights [rows, 3 × steps]. Nearer steps weigh more."""
+    def batch(self, rows: np.ndarray, hide_dev: bool) -> tuple[Tensor, ...]:
+        """Inputs, then [rows, 3 × steps] of targets, their weights and the output for a count of 0."""
         features, level = self.examples.features(rows)
         targets = (torch.from_numpy(np.log1p(self.examples.counts(rows, hide_dev))).float() - level) / self.scale
+        # Nearer steps weigh more.
         nearness = 1 / torch.arange(1, len(self.scale) + 1) ** 2
         weights = ~targets.isnan() * (nearness / nearness.sum() / 3)
-        return self.fuzzifier(features), targets.nan_to_num().repeat_interleave(3, 1), weights.repeat_interleave(3, 1)
+        parts = (targets.nan_to_num(), weights, (-level / self.scale).expand_as(weights))
+        return self.fuzzifier(features), *(part.repeat_interleave(3, 1) for part in parts)
 
 
 class CountStage(Stage):
@@ -129,13 +131,13 @@ class CountStage(Stage):
 
     def loss(self, network: nn.Module, batch: tuple[Tensor, ...]) -> Tensor:
         """Summed over the members, so that each learns as it would alone."""
-        inputs, targets, weights, own = batch
-        errors = targets - network(inputs)
+        inputs, targets, weights, zeros, own = batch
+        errors = targets - zeros - functional.leaky_relu(network(inputs) - zeros, LEAK)
         return (self._slopes(weights * own, errors) * errors).sum() / len(inputs)
 
     def update(self, step: Step, batch: tuple[Tensor, ...]) -> float:
         if self.config.optimizer == "lm":
-            inputs, targets, weights, own = batch
+            inputs, targets, weights, _, own = batch
             dampings = step.state.setdefault("dampings", [marquardt.FIRST_DAMPING] * self.config.members)
             for member, damping in enumerate(dampings):
                 slopes = partial(self._slopes, weights * own[member])
@@ -159,7 +161,7 @@ class CountStage(Stage):
     def evaluate(self, accelerator: Accelerator) -> dict[str, float]:
         if self.dev_batch is None:
             return {}
-        inputs, targets, weights = send_to_device(self.dev_batch, accelerator.device)
-        errors = targets - self.bag.mean(inputs)
+        inputs, targets, weights, zeros = send_to_device(self.dev_batch, accelerator.device)
+        errors = targets - self.bag.mean(inputs).maximum(zeros)
         # Not "loss", by which the loop would pick an epoch: the trials choose how many, and the rate falls over all.
         return {"quantile_loss": (self._slopes(weights, errors) * errors).sum().item() / len(inputs)}

@@ -17,6 +17,8 @@ from newszoo.tables import dates
 # The most scores that are held at once.
 CELLS = 1 << 21
 SHOWN_KEYWORDS = 10
+# The score of the best row, and the rows from that one down.
+Story = tuple[float, list[int]]
 
 
 @dataclass(frozen=True)
@@ -100,26 +102,18 @@ class Index:
         ]
         return [hits[start:stop] for start, stop in pairwise(np.cumsum([0, *map(len, found)]).tolist())]
 
-    def stories(self, queries: Articles, own_rows: np.ndarray, search: Search) -> list[list[tuple[float, list[int]]]]:
-        """For each query, the score and the rows of each story found, the best row first."""
-        found: list[list[tuple[float, list[int]]]] = [[] for _ in range(len(queries))]
+    def stories(self, queries: Articles, own_rows: np.ndarray, search: Search) -> list[list[Story]]:
+        """Each query's best stories."""
+        found: list[list[Story]] = [[] for _ in range(len(queries))]
         waiting, count = np.arange(len(queries)), (3 if search.fold_reprints else 1) * search.top + 1
         while len(waiting):
             short = []
             for block, rows, scores in self._ranked(queries, waiting, count, search):
                 is_hit = (scores > -np.inf) & (rows != own_rows[block, None])
-                if search.fold_reprints:
-                    stories = fold(self._sketches(rows), is_hit, search.top)
-                else:
-                    stories = np.where(is_hit & (is_hit.cumsum(axis=1) <= search.top), is_hit.cumsum(axis=1) - 1, -1)
-                for query, *ranking in zip(
-                    block.tolist(), stories.tolist(), rows.tolist(), scores.tolist(), strict=True
-                ):
-                    own: dict[int, tuple[float, list[int]]] = {}
-                    for story, row, score in zip(*ranking, strict=True):
-                        if story >= 0:
-                            own.setdefault(story, (score, []))[1].append(row)
-                    found[query] = list(own.values())
+                places = np.where(is_hit, is_hit.cumsum(axis=1) - 1, -1)
+                stories = fold(self._sketches(rows), is_hit, search.top) if search.fold_reprints else places
+                for at, query in enumerate(block.tolist()):
+                    found[query] = _by_story(stories[at], rows[at], scores[at])[: search.top]
                 # Where reprints filled the list, there may be further stories below it.
                 short.append(block[(stories.max(axis=1) + 1 < search.top) & (scores[:, -1] > -np.inf)])
             waiting, count = np.concatenate(short) if count < self.size else waiting[:0], 8 * count
@@ -163,3 +157,11 @@ class Index:
                 for pair, (start, stop) in zip(pairs.tolist(), pairwise(best.indptr.tolist()), strict=True):
                     shared[pair] = words[start:stop]
         return shared
+
+
+def _by_story(stories: np.ndarray, rows: np.ndarray, scores: np.ndarray) -> list[Story]:
+    grouped: dict[int, Story] = {}
+    for story, row, score in zip(stories.tolist(), rows.tolist(), scores.tolist(), strict=True):
+        if story >= 0:
+            grouped.setdefault(story, (score, []))[1].append(row)
+    return list(grouped.values())

@@ -155,4 +155,9 @@ def test_the_checkpoint_keeps_the_dictionary_and_stop_words(tmp_path):
     model = newszoo.load(tmp_path / "model")
     assert model.nearest("足球今天")
     assert model.predict(["rocket"])[0]["vector"] is None
+    (tmp_path / "more.txt").write_text("laser\n", "utf-8")
+    taken = newszoo.train.fit(
+        "embed", articles(9), out=tmp_path / "b", vectors=tmp_path / "model", stop_words=tmp_path / "more.txt"
+    )
+    assert [each["vector"] is None for each in taken.predict(["rocket", "laser", "robot"])] == [True, True, False]
     assert str(tmp_path) not in json.dumps(model.manifest.config)

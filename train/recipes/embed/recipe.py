@@ -33,7 +33,13 @@ from newszoo.train.recipes.embed.corpus import Corpus, CorpusWriter
 from newszoo.train.recipes.embed.language import Language
 from newszoo.train.recipes.embed.negative_sampling import NegativeSampling
 from newszoo.train.recipes.embed.stage import VectorStage
-from newszoo.train.recipes.embed.words import choose_reading, choose_vocabulary, imported_vocabulary, with_method
+from newszoo.train.recipes.embed.words import (
+    choose_reading,
+    choose_vocabulary,
+    imported_vocabulary,
+    taken_vocabulary,
+    with_method,
+)
 from newszoo.train.stage import Stage
 
 log = logging.getLogger(__name__)
@@ -123,7 +129,7 @@ class EmbedRecipe(Recipe):
     def prepare(self, folder: Path) -> None:
         corpus = Corpus.open(folder / CORPUS)
         if self.taken:
-            vocabulary = self.taken.model_copy(update={"reading": self.reading})
+            vocabulary = taken_vocabulary(self.taken, self.reading)
         elif self.words:
             vocabulary = imported_vocabulary(self.words, self.settled["width"], corpus, self.config, self.reading)
         else:
@@ -145,16 +151,16 @@ class EmbedRecipe(Recipe):
             return
         if config.method == "nnlm":
             self.stage = Language(self.corpus, vocabulary, config, Corpus.open(folder / DEV).texts)
+        elif config.method == "contrastive":
+            self.stage = Contrastive(self.corpus, vocabulary, config)
         else:
-            self.stage = (Contrastive if config.method == "contrastive" else NegativeSampling)(
-                self.corpus, vocabulary, config
-            )
+            self.stage = NegativeSampling(self.corpus, vocabulary, config)
         yield self.stage
         self.parts = self.stage.parts()
 
     def _network(self, vocabulary: Vocabulary, parts: dict[str, torch.Tensor]) -> EmbedNetwork:
         network = EmbedNetwork(vocabulary, parts)
-        if "centre" not in parts and len(self.corpus.texts):
+        if not network.parts["centre"].any() and len(self.corpus.texts):
             vectors = network.vectors(self.corpus.take(self.corpus.sample(CENTRE_ARTICLES)))
             # One text more, of no direction, so that the only text of a corpus keeps its own.
             network.parts["centre"] = torch.from_numpy(vectors.sum(axis=0) / np.float32(len(vectors) + 1))

@@ -70,6 +70,15 @@ def imported_vocabulary(
     return _vocabulary(words, [0, *counts.tolist()], idf, reading, config.model_copy(update={"fitted": False}), width)
 
 
+def taken_vocabulary(taken: Vocabulary, reading: Reading) -> Vocabulary:
+    return taken.model_copy(update={"reading": reading, "idf": _without_stop_words(taken.words, taken.idf, reading)})
+
+
+def _without_stop_words(words: list[str], idf: list[float], reading: Reading) -> list[float]:
+    segmenter = reading.segmenter
+    return [weight * segmenter.has_meaning(segmenter.fold(word)) for word, weight in zip(words, idf, strict=True)]
+
+
 def _vocabulary(
     words: list[str], counts: list[int], idf: np.ndarray, reading: Reading, config: EmbedConfig, width: int
 ) -> Vocabulary:
@@ -78,8 +87,7 @@ def _vocabulary(
             f"{len(words):,} words of width {width} are over the limit of {MOST_NUMBERS:,} numbers. "
             f"Set max_words={MOST_NUMBERS // width}."
         )
-    meaning = [reading.segmenter.has_meaning(reading.segmenter.fold(word)) for word in words]
-    weights = [0, *(idf.astype(float).round(3).clip(0.001) * meaning).tolist()]
+    weights = [0, *_without_stop_words(words, idf.astype(float).round(3).clip(0.001).tolist(), reading)]
     pooling = {
         "fitted": config.fitted and config.method in DOC2VEC,
         **config.model_dump(include={"pooled_words", "lead"}),

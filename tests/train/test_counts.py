@@ -26,10 +26,21 @@ def test_the_controller_speeds_up_a_falling_loss_and_brakes_a_rising_one():
     assert 0.1 <= steered(range(1, 99))["gain"] < steered(range(99, 0, -1))["gain"] <= 3
 
 
-def test_fuzzy_bp_converges_before_plain_bp(zoo):
-    history = zoo("spread", "fuzzy", posts, **COUNTS).manifest.training["history"]
-    fuzzy, plain = ([each["dev_quantile_loss"] for each in history[stage]] for stage in ("network", "plain_bp"))
-    assert min(fuzzy[:2]) < min(plain[:4])
+@pytest.mark.parametrize("optimizer", ["adam", "sgd"])
+def test_the_optimiser_follows_the_controller(tmp_path, monkeypatch, optimizer):
+    update, seen = CountStage.update, []
+
+    def watched(stage, step, batch):
+        group = step.optimizers[0].param_groups[0]
+        planned, loss = group["lr"], update(stage, step, batch)
+        seen.append((group["lr"] / planned, group["betas"][0] if optimizer == "adam" else group["momentum"]))
+        return loss
+
+    monkeypatch.setattr(CountStage, "update", watched)
+    model = newszoo.train.fit("spread", posts(100), dev=posts(40, 1), out=tmp_path / "m", optimizer=optimizer, **QUICK)
+    steering = [(each["gain"], each["momentum"]) for each in model.manifest.training["history"]["network"]]
+    assert np.array(seen[16::16]) == pytest.approx(np.array(steering[:-1]))
+    assert len(set(steering)) > 2
 
 
 def test_levenberg_marquardt_learns_in_a_few_steps_that_never_raise_the_loss(tmp_path):
@@ -38,7 +49,7 @@ def test_levenberg_marquardt_learns_in_a_few_steps_that_never_raise_the_loss(tmp
     losses = [each["train_loss"] for each in model.manifest.training["history"]["network"]]
     assert np.diff(losses).max() < 1e-3
     assert model.evaluate(posts(200, 1))["mae_log1p"] < 0.25
-    with pytest.raises(InputError, match="suits up to 2,500 weights"):
+    with pytest.raises(InputError, match="suits up to 4,000 weights"):
         newszoo.train.fit("spread", posts(50), out=tmp_path / "wide", **options | {"hidden": 500})
 
 

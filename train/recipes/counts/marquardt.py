@@ -11,7 +11,7 @@ from torch.func import functional_call, grad, vmap
 
 from newszoo.counts.bag import Bag
 
-MOST_WEIGHTS, MOST_ERRORS = 2_500, 4_096
+MOST_WEIGHTS, MOST_ERRORS = 4_000, 4_096
 FIRST_DAMPING, TRIES = 0.1, 8
 # Errors nearer 0 than this are weighted alike, and every weight is pulled towards 0 by so many rows' worth.
 SMOOTH, RIDGE = 0.1, 3.0

@@ -49,7 +49,7 @@ class CountRecipe(Recipe):
 
     def _candidates(self) -> dict[str, tuple[int, ...]]:
         """The values to try for each setting that is unset. The first wins a tie."""
-        return {"hidden": (8, 4, 16) if self.config.optimizer == "lm" else (32, 16, 64)}
+        return {"hidden": (8, 4) if self.config.optimizer == "lm" else (32, 16, 64)}
 
     def prepare(self, folder: Path) -> None:
         """The features are cheap, and depend on the trials."""

@@ -83,7 +83,9 @@ class ForecastRecipe(CountRecipe):
         season = self.config.season or (clock.season if clock.unit != "step" else 0)
         unit = min(season * -(-14 // season), 128) if season else 6
         return {
-            "window": (unit, 2 * unit) if self.config.optimizer == "lm" else (4 * unit, 2 * unit, unit),
+            "window": (min(2 * unit, 52), min(unit, 26))
+            if self.config.optimizer == "lm"
+            else (4 * unit, 2 * unit, unit),
             **super()._candidates(),
         }
 

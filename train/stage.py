@@ -12,9 +12,6 @@ from torch import Tensor, nn
 
 from newszoo.config import Config
 
-# A small table is gone through several times an epoch, so that it too gets enough steps.
-SHORTEST_EPOCH = 40
-
 
 @dataclass
 class Step:
@@ -56,6 +53,8 @@ class Stage(ABC):
     # and on a busy machine they wait for each other ten times as long as they work.
     threads: int | None = 1
     warmup = 0.0
+    # A small table is gone through several times an epoch, so that it too gets this many steps.
+    shortest_epoch = 40
     # Whether its epochs go unannounced, as those of a short trial do.
     quiet = False
 
@@ -65,7 +64,7 @@ class Stage(ABC):
 
     def batches(self, random: np.random.Generator) -> Sequence[np.ndarray]:
         """An epoch's rows, in batches of even size. Every epoch has as many."""
-        passes = -(-SHORTEST_EPOCH // self.batches_a_pass)
+        passes = -(-self.shortest_epoch // self.batches_a_pass)
         return [batch for _ in range(passes) for batch in self.one_pass(random)]
 
     @property

@@ -6,11 +6,18 @@ from typing import Any, Self
 
 import numpy as np
 import onnx
+import torch
+from pydantic import BaseModel
 from torch import Tensor, nn
 
 from newszoo.manifest import Manifest
 
 Feed = dict[str, np.ndarray]
+
+
+def as_tensor(fields: BaseModel) -> Tensor:
+    """Its JSON as bytes, so that a state dict can hold what is no array."""
+    return torch.frombuffer(bytearray(fields.model_dump_json().encode()), dtype=torch.uint8)
 
 
 class Network(nn.Module, ABC):

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import onnx
-import torch
 from torch import Tensor
 
 from newszoo.cluster.attributes import Clusters, Slots
@@ -14,7 +13,7 @@ from newszoo.cluster.config import ClusterConfig
 from newszoo.cluster.kmodes import Measure
 from newszoo.graph import argument, constant, op, to_model
 from newszoo.manifest import GRAPH, Manifest
-from newszoo.network import Feed, Network
+from newszoo.network import Feed, Network, as_tensor
 from newszoo.tables.columns import schema_of
 from newszoo.tables.reader import read_table
 
@@ -42,7 +41,7 @@ class ClusterNetwork(Network):
         )
 
     def state_dict(self) -> dict[str, Tensor]:  # type: ignore[override]
-        return {"clusters": torch.frombuffer(bytearray(self.clusters.model_dump_json().encode()), dtype=torch.uint8)}
+        return {"clusters": as_tensor(self.clusters)}
 
     def metadata(self) -> dict[str, str]:
         attributes = [each.model_dump() for each in self.clusters.attributes]

@@ -14,7 +14,7 @@ from newszoo.embed.nnlm import NextWord, Reader
 from newszoo.embed.vocabulary import NEXT_GRAPH, WORDS_GRAPH, Vocabulary
 from newszoo.graph import Value, argument, constant, full, lookup, op, to_model
 from newszoo.manifest import GRAPH, Manifest
-from newszoo.network import Feed, Network
+from newszoo.network import Feed, Network, as_tensor
 from newszoo.text.numbered import Numbered
 from newszoo.tracing import trace
 
@@ -45,8 +45,7 @@ class EmbedNetwork(Network):
         return cls(Vocabulary.model_validate_json(parts.pop("vocabulary").numpy().tobytes()), parts)
 
     def state_dict(self) -> dict[str, Tensor]:  # type: ignore[override]
-        text = bytearray(self.vocabulary.model_dump_json().encode())
-        return {**self.parts, "vocabulary": torch.frombuffer(text, dtype=torch.uint8)}
+        return {**self.parts, "vocabulary": as_tensor(self.vocabulary)}
 
     def metadata(self) -> dict[str, str]:
         return {"input_kind": "word_ids", "words": "in order" if self.vocabulary.fitted else "distinct"}

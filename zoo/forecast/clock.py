@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from newszoo.errors import InputError
 from newszoo.tables import cells, columns
-from newszoo.tables.dates import DAY
+from newszoo.tables.dates import DAY, hours, weekdays
 from newszoo.tables.rows import Chunk
 
 # Longer numbers are dates, such as 20240131, or Unix times.
@@ -38,9 +38,8 @@ class Clock(BaseModel, frozen=True):
         """[ticks, 3]: weekday from Monday, hour and month, each from 1; 0 where it does not vary with the step."""
         codes = np.zeros((len(ticks), 3), np.float32)
         if self.unit == "second":
-            # 1 January 1970 was a Thursday.
-            codes[:, 0] = ((ticks // DAY + 3) % 7 + 1) * (self.step < 7 * DAY)
-            codes[:, 1] = (ticks % DAY // 3_600 + 1) * (self.step < DAY)
+            codes[:, 0] = (weekdays(ticks) + 1) * (self.step < 7 * DAY)
+            codes[:, 1] = (hours(ticks) + 1) * (self.step < DAY)
         elif self.unit == "month":
             codes[:, 2] = ticks % 12 + 1
         return codes

@@ -112,17 +112,17 @@ def _clock(
     table: Chunk, times: np.ndarray, order: np.ndarray, follows: np.ndarray, is_dated: bool, trained: Clock | None
 ) -> tuple[Clock, np.ndarray]:
     """The step is the shortest usual gap between a series' times, of which every other must be a multiple."""
-    months = in_months(times) if is_dated else None
-    if months is not None and (follows.any() or (trained and trained.unit == "month")):
+    is_short = follows.sum() < FEW_STEPS
+    expected = trained.unit if trained else None
+    may_be_monthly = is_dated and (follows.any() or expected == "month") and not (is_short and expected == "second")
+    if may_be_monthly and (months := in_months(times)) is not None:
         ticks, unit = months, "month"
     else:
         ticks, unit = times, "second" if is_dated else "step"
     gaps = np.diff(ticks[order])[follows]
-    if trained and len(gaps) < FEW_STEPS and is_dated and trained.unit == "second":
-        ticks, unit, gaps = times, "second", np.diff(times[order])[follows]
     sizes, counts = np.unique(gaps, return_counts=True)
     step = int(sizes[counts >= counts.max() / 10][0]) if len(gaps) else DAY if unit == "second" else 1
-    if trained and trained.unit == unit and len(gaps) < FEW_STEPS and not (gaps % trained.step).any():
+    if trained and trained.unit == unit and is_short and not (gaps % trained.step).any():
         step = trained.step
     clock = Clock.model_validate({"unit": unit, "step": step})
     for row in order[1:][follows][gaps % step > 0][:1].tolist():

@@ -103,7 +103,7 @@ class SimilarPredictor(WordVectors, LivePredictor):
 
     def _add(self, store: Store, chunks: Iterable[Chunk]) -> dict[str, int]:
         intake, before = Intake(), self.index()
-        records = [record for chunk in intake.articles(map(Chunk.with_own_ids, chunks)) for record in chunk.records()]
+        records = [record for chunk in intake.rows(map(Chunk.with_own_ids, chunks)) for record in chunk.records()]
         for record, time in zip(records, intake.times(), strict=True):
             record["published"] = time
         entries = list(self._entries(records))
@@ -143,11 +143,12 @@ class SimilarPredictor(WordVectors, LivePredictor):
         with collector_paused():
             found = zip(chunk.columns["id"], index.search(queries, own, search), strict=True)
             records = [{"id": key, "similar": hits, "reason": None} for key, hits in found]
+        numbered = set(chunk.numbered)
         for row, (record, has_text) in enumerate(zip(records, chunk.has_text(), strict=True)):
             if record["similar"]:
                 continue
             if not has_text and own[row] < 0:
-                record["reason"] = "it has no text" + ("" if row in chunk.numbered else ", and its id is not indexed")
+                record["reason"] = "it has no text" + ("" if row in numbered else ", and its id is not indexed")
             elif not queries.vectors[row].any():
                 record["reason"] = "it has no known word, stop words aside"
             else:

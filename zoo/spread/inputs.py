@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from newszoo.tables import cells, columns
-from newszoo.tables.dates import DAY
+from newszoo.tables.dates import hours, weekdays
 from newszoo.tables.roles import key_of
 from newszoo.tables.rows import Chunk
 
@@ -59,10 +59,8 @@ def encode(chunk: Chunk, inputs: Sequence[Input]) -> np.ndarray:
 
 def _of_dates(chunk: Chunk, column: Input) -> Iterator[tuple[Part, np.ndarray]]:
     times = columns.seconds(chunk, column.key, column.column)
-    days = np.floor(times / DAY)
-    # 1 January 1970 was a Thursday.
-    weekend = np.where(np.isnan(days), np.nan, (days + 3) % 7 >= 5)
-    return zip(DATE_PARTS, (np.floor(times % DAY / 3_600), weekend), strict=True)
+    weekend = np.where(np.isnan(times), np.nan, weekdays(times) >= 5)
+    return zip(DATE_PARTS, (hours(times), weekend), strict=True)
 
 
 def _of_texts(chunk: Chunk, column: Input) -> Iterator[tuple[Part, np.ndarray]]:

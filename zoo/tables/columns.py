@@ -65,7 +65,7 @@ def numbers(
 def _refuse_doubtful_points(chunk: Chunk, role: str, name: str) -> None:
     """Where 895 stands beside 1.234 and no other kind of number does, the point may mark thousands."""
     column = chunk.columns[role]
-    if all(type(cell) is str and (not cell or _POINTED.fullmatch(cell)) for cell in column):
+    if all(type(cell) is str for cell in column) and all(map(_POINTED.fullmatch, set(column) - {""})):
         rows = [row for row, cell in enumerate(column) if cell.count(".") == 1]
         if rows and len(rows) < sum(map(bool, column)):
             raise InputError(

@@ -59,6 +59,15 @@ def iso_seconds(dates: Sequence[Any]) -> np.ndarray | None:
     return np.fromiter(map(parsed.__getitem__, dates), float, len(dates))
 
 
+def weekdays(times: np.ndarray) -> np.ndarray:
+    """From 0 for Monday. 1 January 1970 was a Thursday."""
+    return (times // DAY + 3) % 7
+
+
+def hours(times: np.ndarray) -> np.ndarray:
+    return times % DAY // 3_600
+
+
 def iso(time: float) -> str | None:
     """A time as a date, with the time of day unless that is midnight. None for NaN."""
     if time != time:

@@ -74,6 +74,20 @@ class Chunk:
         return Chunk(columns, self.source, self.unit, list(compress(self.places, kept)))
 
 
+class TextFilter:
+    """Passes on the rows that have a text, and tells at the end how many it `skipped`."""
+
+    skipped = 0
+
+    def rows(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+        for chunk in chunks:
+            kept = chunk.with_text()
+            self.skipped += len(chunk) - len(kept)
+            yield kept
+        if self.skipped:
+            log.warning("Skipped %d rows with no text", self.skipped)
+
+
 def refuse_repeated_ids(chunk: Chunk, keys: Iterable[str], places: dict[str, str]) -> None:
     """`places` holds where each id of the earlier chunks stood, and gains this one's."""
     for row, key in enumerate(keys):

@@ -22,7 +22,7 @@ from newszoo.train.recipes.counts.examples import Examples, thinned
 from newszoo.train.stage import Stage, Step
 
 RATES = {"adam": 0.01, "sgd": 0.3, "lm": 1.0}
-EPOCHS, FEWEST_BATCHES, MARQUARDT_ROWS, DEV_ROWS = 20, 16, 20_000, 30_000
+EPOCHS, MARQUARDT_ROWS, DEV_ROWS = 20, 20_000, 30_000
 # Up to so many rows, their features are worked out once and kept.
 KEPT_ROWS = 250_000
 # An output below 0 is given out as 0, so the loss all but ignores how far below it is. The network then need not
@@ -61,14 +61,14 @@ class Lesson:
 
 
 class CountStage(Stage):
-    quiet = True
+    quiet, shortest_epoch = True, 16
 
     def __init__(self, name: str, lesson: Lesson, config: CountConfig, rows: np.ndarray, dev: np.ndarray) -> None:
         self.name, self.lesson, self.config, self.dev = name, lesson, config, thinned(dev, DEV_ROWS)
         self.bag, random = self._new_bag(rows), np.random.default_rng(config.seed)
         size = int(np.clip(len(rows) // 100, 128, 1_024))
         if config.optimizer == "lm":
-            self.agreement, self.threads, size = "single", None, MARQUARDT_ROWS
+            self.agreement, self.threads, self.shortest_epoch, size = "single", None, 1, MARQUARDT_ROWS
             if (weights := marquardt.weights_of_a_member(self.bag)) > marquardt.MOST_WEIGHTS:
                 raise InputError(
                     f"Levenberg-Marquardt suits up to {marquardt.MOST_WEIGHTS:,} weights, and this network has "
@@ -89,16 +89,12 @@ class CountStage(Stage):
             bag.hidden_weight.data = inputs[torch.randint(len(inputs), bag.hidden_bias.shape)].mT.contiguous()
         return bag
 
-    def batches(self, random: np.random.Generator) -> list[np.ndarray]:
-        passes = 1 if self.config.optimizer == "lm" else -(-FEWEST_BATCHES // self.batches_a_pass)
-        return [batch for _ in range(passes) for batch in self.one_pass(random)]
-
     def optimizers(self, device: torch.device) -> list[torch.optim.Optimizer]:
         self.quantiles, config = self.quantiles.to(device), self.config
         rate = config.rate or RATES[config.optimizer]
         if config.optimizer != "adam":
             return [torch.optim.SGD(self.bag.parameters(), rate, momentum=0.9)]
-        steps = self.epochs * max(self.batches_a_pass, FEWEST_BATCHES)
+        steps = self.epochs * max(self.batches_a_pass, self.shortest_epoch)
         decayed = [
             x
             for name, x in self.bag.named_parameters()

@@ -25,7 +25,7 @@ from newszoo.errors import InputError
 from newszoo.manifest import WEIGHTS
 from newszoo.tables.reader import read_table
 from newszoo.tables.roles import ARTICLES, joined
-from newszoo.tables.rows import Chunk
+from newszoo.tables.rows import Chunk, TextFilter
 from newszoo.text.numbered import Numbered
 from newszoo.train.recipe import Job, Recipe, Trained
 from newszoo.train.recipes.embed.contrastive import Contrastive
@@ -55,17 +55,13 @@ class EmbedRecipe(Recipe):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         assert isinstance(job.config, EmbedConfig)
-        self.config, self.sample, self.skipped = job.config, Sample(MAPPED_ARTICLES), 0
+        self.config, self.sample, self.intake = job.config, Sample(MAPPED_ARTICLES), TextFilter()
         # The settings that existing vectors bring with them.
         self.settled: dict[str, Any] = {}
         self.stage: VectorStage | None = None
 
     def _articles(self) -> Iterable[Chunk]:
-        for chunk in read_table(self.job.data, self.job.schema):
-            yield (kept := chunk.with_text())
-            self.skipped += len(chunk) - len(kept)
-        if self.skipped:
-            log.warning("Skipped %d rows with no text", self.skipped)
+        return self.intake.rows(read_table(self.job.data, self.job.schema))
 
     def read(self, folder: Path) -> str:
         self._open_vectors(folder)
@@ -183,7 +179,7 @@ class EmbedRecipe(Recipe):
         return Trained(
             network=network,
             config=config,
-            data=self.summary | {"skipped_empty": self.skipped, "vocabulary": len(words) - 1},
+            data=self.summary | {"skipped_empty": self.intake.skipped, "vocabulary": len(words) - 1},
             scores={},
             samples=[{"body": text} for text in texts[:VERIFIED_ROWS]] + reference,
             reference_inputs=reference,

@@ -15,7 +15,6 @@ from newszoo.similar.config import SimilarConfig
 from newszoo.similar.intake import Intake
 from newszoo.similar.shelf import NEIGHBOURS, write_neighbours
 from newszoo.similar.sweeps import DOC2VEC_GRAPH, DOC2VEC_VOCABULARY
-from newszoo.tables.reader import read_table
 from newszoo.tables.rows import Chunk
 from newszoo.train.recipe import Job, Trained
 from newszoo.train.recipes.embed.corpus import Corpus, CorpusWriter
@@ -34,15 +33,15 @@ class SimilarRecipe(EmbedRecipe):
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
+        self.intake: Intake = Intake()
         self.listed: dict[str, list[Any]] = {name: [] for name in LISTED}
 
     def _articles(self) -> Iterable[Chunk]:
-        intake = Intake()
-        for chunk in intake.articles(read_table(self.job.data, self.job.schema)):
+        for chunk in super()._articles():
             for name in ("id", "title", "category"):
                 self.listed[name] += chunk.columns[name]
             yield chunk
-        self.listed["published"], self.skipped = intake.times(), intake.skipped
+        self.listed["published"] = self.intake.times()
 
     def _may_lack_articles(self) -> bool:
         return False

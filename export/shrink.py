@@ -4,10 +4,12 @@ Rows are turned back into floats after they are looked up, so an answer never de
 """
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
+from onnx.external_data_helper import uses_external_data
 
 LARGE = 1 << 14
 
@@ -31,6 +33,15 @@ def shrink_tables(model: onnx.ModelProto) -> onnx.ModelProto:
                 for at in reversed([at for at, node in enumerate(graph.node) if tensor.name in node.input]):
                     _widen_after_lookup(graph, at)
     return small
+
+
+def stored_arrays(path: Path) -> dict[str, np.ndarray]:
+    """A graph's constants by name, with its 8-bit tables as floats again."""
+    stored = onnx.load(path, load_external_data=False).graph.initializer
+    arrays = {each.name: numpy_helper.to_array(each) for each in stored if not uses_external_data(each)}
+    for name in [name for name in arrays if f"{name}_largest" in arrays]:
+        arrays[name] = arrays[name] * (arrays.pop(f"{name}_largest").astype(np.float32)[:, None] / 127)
+    return arrays
 
 
 def _graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:

@@ -22,7 +22,7 @@ class Verifier:
 
     def __init__(self, network: Network, records: Sequence[Mapping[str, Any]]) -> None:
         self._output = [network.verified_output] if network.verified_output else None
-        self._feeds = list(network.feeds(records))
+        self._feeds, self._agree = list(network.feeds(records)), network.agree
         self._expected = np.concatenate([network.answer(feed) for feed in self._feeds])
         self._awkward = [(group, network.answer(group[0])[0]) for group in network.awkward_feeds()]
 
@@ -49,5 +49,5 @@ class Verifier:
         return largest
 
     def same_answers(self, model: onnx.ModelProto) -> float:
-        """The share of records whose highest output is the same one."""
-        return float(np.mean(self._run(model)[0].argmax(axis=1) == self._expected.argmax(axis=1)))
+        """The share of records for which the graph's answer means the same."""
+        return float(np.mean(self._agree(self._run(model)[0], self._expected)))

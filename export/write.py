@@ -8,6 +8,7 @@ from typing import Any
 import onnx
 from onnx.external_data_helper import set_external_data
 from safetensors.torch import load_file, save
+from torch import Tensor
 
 from newszoo.export.shrink import LARGE, shrink_tables
 from newszoo.export.verify import SAME_ANSWERS, Verifier
@@ -20,10 +21,13 @@ log = logging.getLogger(__name__)
 
 def save_weights(network: Network, folder: Path) -> None:
     """Large tables are stored in 16 bits. Graphs are built from what is stored, so both agree."""
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
-    if network.may_shrink:
-        tensors |= {name: x.half() for name, x in tensors.items() if x.is_floating_point() and x.numel() >= LARGE}
-    (folder / WEIGHTS).write_bytes(save(tensors))
+    save_tensors(network.state_dict(), folder, network.may_shrink)
+
+
+def save_tensors(tensors: Mapping[str, Tensor], folder: Path, halved: bool) -> None:
+    large = {name for name, x in tensors.items() if halved and x.is_floating_point() and x.numel() >= LARGE}
+    stored = {name: (x.half() if name in large else x).cpu().contiguous() for name, x in tensors.items()}
+    (folder / WEIGHTS).write_bytes(save(stored))
 
 
 def load_network(folder: Path, manifest: Manifest) -> Network:
@@ -37,8 +41,7 @@ def verified_graphs(
     network: Network, records: Sequence[Mapping[str, Any]], shrink: bool = True
 ) -> tuple[dict[str, bytes], dict[str, Any]]:
     """Each graph's bytes by file name, and how closely `model.onnx` follows torch on these records."""
-    graphs = network.graphs()
-    onnx.helper.set_model_props(graphs[GRAPH], network.metadata())
+    graphs = _described_graphs(network)
     verifier = Verifier(network, records)
     report = {"rows": len(records), "largest_error": verifier.largest_error(graphs[GRAPH]), "shrunk": False}
     if shrink and network.may_shrink:
@@ -49,8 +52,23 @@ def verified_graphs(
             report["shrunk"] = True
         else:
             log.warning("8-bit weights would change %.1f%% of answers, so they stay in full", 100 * (1 - same))
+    return _as_files(graphs), report
+
+
+def graphs_of(network: Network, shrunk: bool) -> dict[str, bytes]:
+    """The same files for a network that has been verified before."""
+    return _as_files({name: shrink_tables(x) if shrunk else x for name, x in _described_graphs(network).items()})
+
+
+def _described_graphs(network: Network) -> dict[str, onnx.ModelProto]:
+    graphs = network.graphs()
+    onnx.helper.set_model_props(graphs[GRAPH], network.metadata())
+    return graphs
+
+
+def _as_files(graphs: dict[str, onnx.ModelProto]) -> dict[str, bytes]:
     main = graphs.pop(GRAPH).SerializeToString()
-    return {GRAPH: main} | {name: _borrowing(graph, main) for name, graph in graphs.items()}, report
+    return {GRAPH: main} | {name: _borrowing(graph, main) for name, graph in graphs.items()}
 
 
 def _borrowing(model: onnx.ModelProto, main: bytes) -> bytes:

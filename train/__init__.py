@@ -23,6 +23,7 @@ def fit(
     out: str | os.PathLike[str],
     dev: Data | None = None,
     categories: Data | None = None,
+    unlabelled: Data | None = None,
     columns: Mapping[str, str] | None = None,
     ignore: Iterable[str] = (),
     config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
@@ -47,6 +48,6 @@ def fit(
     from newszoo.train.run import run
     from newszoo.train.sources import with_dev
 
-    tables = {} if categories is None else {"categories": categories}
+    tables = {name: x for name, x in (("categories", categories), ("unlabelled", unlabelled)) if x is not None}
     run(task, Job(*with_dev(data, dev), tables, schema, resolved), destination)
     return newszoo.load(destination.checkpoint)

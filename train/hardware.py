@@ -10,9 +10,11 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import InitProcessGroupKwargs, gather_object
 
+from newszoo.encoders.backbone import Backbone
 from newszoo.runtime import in_parallel
 
 _ALL_THREADS = torch.get_num_threads()
+ENCODED_PAGE = 500
 
 
 def start_accelerator(mixed_precision: bool) -> Accelerator:
@@ -30,6 +32,29 @@ def cpu_has_bfloat16() -> bool:
     """Without these instructions bfloat16 is emulated, and slower than float32."""
     has_instructions = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
     return bool(has_instructions and has_instructions())
+
+
+def half_precision(device: torch.device, wanted: bool) -> torch.autocast:
+    """Compute in 16 bits outside a training step, where the hardware does so natively."""
+    if device.type == "cuda":
+        half = torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+        return torch.autocast("cuda", half, enabled=wanted, cache_enabled=False)
+    return torch.autocast("cpu", torch.bfloat16, enabled=wanted and cpu_has_bfloat16(), cache_enabled=False)
+
+
+def encode(backbone: Backbone, texts: Sequence[str], mixed_precision: bool) -> np.ndarray:
+    """An encoder's vectors, on a GPU if there is one, else a page of texts on each core."""
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+    def run(page: Sequence[str]) -> np.ndarray:
+        with half_precision(device, mixed_precision):
+            return backbone.vectors(page).numpy(force=True)
+
+    backbone.to(device).eval()
+    pages = [texts[start : start + ENCODED_PAGE] for start in range(0, len(texts), ENCODED_PAGE)]
+    vectors = np.concatenate(list(in_parallel(run, pages)))
+    backbone.cpu()
+    return vectors
 
 
 def share_out(

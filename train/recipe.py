@@ -1,5 +1,6 @@
 """What a task gives the trainer."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from typing import Any
 from accelerate import Accelerator
 
 from newszoo.config import Config
+from newszoo.hub.places import is_remote, locate
 from newszoo.manifest import Label
 from newszoo.network import Network
 from newszoo.tables.reader import Data
@@ -67,6 +69,17 @@ class Recipe(ABC):
 
     @abstractmethod
     def finish(self) -> Trained: ...
+
+
+def public(config: Config, *settings: str) -> Any:
+    """The config with these settings' paths cut to their last names, as a path would tell of the user's machine."""
+
+    def shown(source: str) -> str:
+        if is_remote(source):
+            return str(locate(source))
+        return Path(os.path.abspath(source)).name if os.path.exists(os.path.expanduser(source)) else source
+
+    return config.model_copy(update={name: shown(given) for name in settings if (given := getattr(config, name))})
 
 
 def recipe_for(task: str) -> type[Recipe]:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import shutil
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -120,20 +121,21 @@ def _write_checkpoint(
     save_weights(trained.network, folder)
     graphs, manifest.export = verified_graphs(load_network(folder, manifest), trained.samples)
 
-    def write(files: dict[str, bytes | Path]) -> None:
-        for name, content in files.items():
-            if isinstance(content, Path):
-                content.rename(folder / name)
-            else:
-                (folder / name).write_bytes(content)
-            manifest.files.pop(name, None)
-        new = sorted({path.name for path in folder.iterdir()} - {MANIFEST, *manifest.files})
-        manifest.files |= {name: sha256_of(folder / name) for name in new}
-        (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), "utf-8")
-
-    write({**graphs, **trained.files, CARD: model_card(manifest, trained.description).encode(), REFERENCE: b""})
+    card = model_card(manifest, trained.description).encode()
+    add_files(folder, manifest, {**graphs, **trained.files, CARD: card, REFERENCE: b""})
     # The reference outputs come from the finished checkpoint, opened as a user would open it.
-    outputs = newszoo.load(folder).predict(trained.reference_inputs)
-    write(
-        {REFERENCE: to_json({"inputs": trained.reference_inputs, "outputs": outputs}).encode(errors="backslashreplace")}
-    )
+    reference = {"inputs": trained.reference_inputs, "outputs": newszoo.load(folder).predict(trained.reference_inputs)}
+    add_files(folder, manifest, {REFERENCE: to_json(reference).encode(errors="backslashreplace")})
+
+
+def add_files(folder: Path, manifest: Manifest, files: Mapping[str, bytes | Path]) -> None:
+    """Write or move files into a checkpoint, and then its manifest, with the hash of every file that is there."""
+    for name, content in files.items():
+        if isinstance(content, Path):
+            content.rename(folder / name)
+        else:
+            (folder / name).write_bytes(content)
+        manifest.files.pop(name, None)
+    new = sorted({path.name for path in folder.iterdir()} - {MANIFEST, *manifest.files})
+    manifest.files |= {name: sha256_of(folder / name) for name in new}
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), "utf-8")

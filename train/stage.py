@@ -12,6 +12,13 @@ from torch import Tensor, nn
 
 from newszoo.config import Config
 
+# Rows are sorted by length within pools of this many batches, so that little is padding.
+POOL_BATCHES = 20
+
+
+def sorted_in_pools(rows: np.ndarray, lengths: np.ndarray, batch_size: int) -> np.ndarray:
+    return rows[np.lexsort((lengths[rows], np.arange(len(rows)) // (POOL_BATCHES * batch_size)))]
+
 
 @dataclass
 class Step:

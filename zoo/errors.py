@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from importlib.util import find_spec
 
 EXTRAS = {
-    "train": ("torch", "accelerate", "datasets", "onnx", "onnxscript", "opencc", "tensorboard"),
+    "train": ("torch", "accelerate", "datasets", "onnx", "onnxscript", "opencc", "tensorboard", "transformers"),
     "parquet": ("pyarrow",),
 }
 

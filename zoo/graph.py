@@ -33,6 +33,8 @@ class Node:
     array: np.ndarray | None = None
     declared: onnx.ValueInfoProto | None = None
     branches: Mapping[str, "Value"] = field(default_factory=dict)
+    # A constant's name in the file, by which it can be read back.
+    name: str | None = None
     serial: int = field(default_factory=lambda: next(_serials))
 
 
@@ -97,9 +99,9 @@ class _Operators:
 op = _Operators()
 
 
-def constant(array: Any, dtype: DTypeLike | None = None) -> Value:
+def constant(array: Any, dtype: DTypeLike | None = None, name: str | None = None) -> Value:
     array = np.asarray(array, dtype)
-    return Value(Node("Constant", array=array), array.dtype)
+    return Value(Node("Constant", array=array, name=name), array.dtype)
 
 
 def argument(name: str, dtype: DTypeLike, shape: Shape) -> Value:
@@ -167,7 +169,7 @@ def to_model(inputs: Sequence[Value], outputs: Mapping[str, tuple[Value, Shape]]
         if value is None:
             return ""
         declared = value.node.declared
-        return declared.name if declared else f"v{numbers[value.node]}_{value.index}"
+        return declared.name if declared else value.node.name or f"v{numbers[value.node]}_{value.index}"
 
     def write(values: list[Value], outside: set[Node]) -> list[onnx.NodeProto]:
         own = [node for node in _ancestors(values, into_branches=False) if node not in outside]
@@ -189,7 +191,7 @@ def to_model(inputs: Sequence[Value], outputs: Mapping[str, tuple[Value, Shape]]
         "newszoo",
         [value.node.declared for value in inputs if value.node.declared],
         [_declare(key, value.dtype, shape) for key, (value, shape) in outputs.items()],
-        [numpy_helper.from_array(n.array, f"v{numbers[n]}_0") for n in nodes if n.array is not None],
+        [numpy_helper.from_array(n.array, name(Value(n, n.array.dtype))) for n in nodes if n.array is not None],
     )
     return helper.make_model(
         graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION, producer_name="newszoo"

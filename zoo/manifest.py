@@ -1,8 +1,9 @@
 """`manifest.json`: what a checkpoint is, and the hash of each of its files."""
 
-from typing import Annotated, Any
+import re
+from typing import Any
 
-from pydantic import BaseModel, StringConstraints
+from pydantic import BaseModel, field_validator
 
 from newszoo.tables.cells import Name
 
@@ -14,6 +15,7 @@ MANIFEST, GRAPH, WEIGHTS, REFERENCE, CARD = (
     "reference.json",
     "README.md",
 )
+TOKENIZER = "tokenizer.json"
 
 
 class Label(BaseModel):
@@ -28,11 +30,18 @@ class Manifest(BaseModel):
     task: str
     config: dict[str, Any]
     labels: list[Label] = []
-    # Plain names only, so that no entry leads out of the folder.
-    files: dict[Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")], str] = {}
+    files: dict[str, str] = {}
     holds_user_data: bool = False
     columns: dict[str, str] = {}
     data: dict[str, Any] = {}
     scores: dict[str, Any] = {}
     training: dict[str, Any] = {}
     export: dict[str, Any] = {}
+
+    @field_validator("files")
+    @classmethod
+    def _plain_names(cls, files: dict[str, str]) -> dict[str, str]:
+        for name in files:
+            if not re.fullmatch(r"\w[\w.-]*", name):
+                raise ValueError(f"the path {name!r} is no plain name, and could lead outside the folder")
+        return files

@@ -51,3 +51,7 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def awkward_feeds(self) -> Iterable[list[Feed]]:
         """Groups of inputs at the edges (empty, long, padded). Each group's first rows must score alike."""
+
+    def agree(self, answers: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        """For each row, whether a shrunk graph's output means the same as the network's."""
+        return answers.argmax(axis=1) == expected.argmax(axis=1)

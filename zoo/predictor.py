@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from onnxruntime import InferenceSession
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -19,7 +19,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from newszoo.checkpoint import Checkpoint
 from newszoo.config import describe
 from newszoo.errors import InputError, listing
-from newszoo.manifest import GRAPH, REFERENCE
+from newszoo.manifest import GRAPH, REFERENCE, TOKENIZER
 from newszoo.runtime import open_session
 from newszoo.state import Store
 from newszoo.tables import cells
@@ -27,6 +27,9 @@ from newszoo.tables.reader import Data, read_table
 from newszoo.tables.roles import Schema
 from newszoo.tables.rows import Chunk
 from newszoo.tables.writer import replacing
+
+if TYPE_CHECKING:
+    from newszoo.encoders.tokens import Tokens
 
 Record = dict[str, Any]
 
@@ -67,7 +70,7 @@ class Predictor(ABC):
         self, data: Data, *, columns: Mapping[str, str] | None = None, ignore: Iterable[str] = (), **options: Any
     ) -> Iterator[Record]:
         """Predictions as they are made, in memory that does not grow with the table."""
-        chosen = self.choose(options)
+        chosen = self.choose(self._tabled(options))
         chunks = self._gathered(read_table(data, self._schema.using(columns, ignore)))
         return chain.from_iterable(self._predict(chunk, chosen) for chunk in chunks)
 
@@ -88,7 +91,7 @@ class Predictor(ABC):
             raise InputError(f"{report}: the name of a report ends in .html.")
         schema = replace(self.labelled_schema, remembered=self.manifest.columns)
         chunks = read_table(self._labelled(data), schema.using(columns, ignore))
-        metrics, render = self._evaluate(chunks, self.choose(options))
+        metrics, render = self._evaluate(chunks, self.choose(self._tabled(options)))
         if report:
             with replacing(Path(report).expanduser()) as partial:
                 partial.write_text(render(), "utf-8", errors="replace")
@@ -100,6 +103,10 @@ class Predictor(ABC):
         stored, fresh = reference["outputs"], self.predict(reference["inputs"])
         if not _agree(list(map(self._steady, stored)), list(map(self._steady, fresh)), self._leeway):
             raise self.checkpoint.damaged(f"its answers differ from those in {REFERENCE}")
+
+    def _tabled(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Read the options that name a table. `choose` never does, so that a request cannot name a file."""
+        return options
 
     def _gathered(self, chunks: Iterable[Chunk]) -> Iterable[Chunk]:
         """A task whose rows depend on each other joins the chunks."""
@@ -124,6 +131,15 @@ class Predictor(ABC):
             return open_session(path)
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise self.checkpoint.damaged(f"ONNX Runtime cannot load {name} ({error})") from None
+
+    def _tokens(self) -> "Tokens":
+        from newszoo.encoders.tokens import Tokens
+
+        content = self.checkpoint.path(TOKENIZER).read_bytes()
+        try:
+            return Tokens(content)
+        except Exception as error:  # The errors of tokenizers share no narrower base.
+            raise self.checkpoint.damaged(f"{TOKENIZER} cannot be read ({error})") from None
 
     def choose(self, options: Mapping[str, Any]) -> Options:
         """Check the options of a prediction."""

@@ -2,13 +2,16 @@
 
 import logging
 import warnings
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 import torch
-from onnx import helper, numpy_helper
+from onnx import NodeProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from newszoo.graph import OPSET, Node, Value, constant
+
+TURNED_FROM = 1 << 14
 
 
 class _Unbound(nn.Module):
@@ -42,6 +45,7 @@ def trace(
         )
     assert program is not None
     graph = program.model_proto.graph
+    uses = Counter(name for proto in graph.node for name in proto.input)
 
     def inline(parameters: Mapping[str, Value], inputs: Sequence[Value]) -> list[Value]:
         given = [*(parameters[key] for key in weights), *inputs]
@@ -49,6 +53,13 @@ def trace(
         values |= {tensor.name: constant(numpy_helper.to_array(tensor)) for tensor in graph.initializer}
         for proto in graph.node:
             sources = [values[name] if name else None for name in proto.input]
+            if (
+                proto.op_type == "Transpose"
+                and uses[proto.input[0]] == 1
+                and (turned := _transposed(sources[0], proto))
+            ):
+                values[proto.output[0]] = turned
+                continue
             node = Node(proto.op_type, sources, list(proto.attribute), len(proto.output))
             values |= {name: Value(node, given[0].dtype, index) for index, name in enumerate(proto.output)}
         for entry in graph.output:
@@ -58,5 +69,16 @@ def trace(
     return inline
 
 
-def weights_of(module: nn.Module) -> dict[str, Value]:
-    return {name: constant(tensor.numpy(force=True)) for name, tensor in module.state_dict().items()}
+def _transposed(value: Value | None, proto: NodeProto) -> Value | None:
+    """Store a large weight as it is used, or the runtime would make a second copy at every load."""
+    if value is None or value.node.array is None or value.node.array.size < TURNED_FROM or value.node.name:
+        return None
+    return constant(value.node.array.transpose(*(each.ints for each in proto.attribute)))
+
+
+def weights_of(module: nn.Module, prefix: str | None = None) -> dict[str, Value]:
+    """With a `prefix` they are named in the file."""
+    return {
+        name: constant(tensor.numpy(force=True), name=prefix and prefix + name)
+        for name, tensor in module.state_dict().items()
+    }

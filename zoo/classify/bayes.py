@@ -41,6 +41,8 @@ class NaiveBayes(BaseModel):
 
 
 class BayesScorer:
+    name = "naive_bayes"
+
     def __init__(self, path: Path) -> None:
         model = NaiveBayes.model_validate_json(path.read_bytes())
         self.segmenter = Segmenter(model.segmenter, model.dictionary)

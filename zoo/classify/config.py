@@ -1,10 +1,13 @@
 """The classifier's settings and presets."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
+from newszoo.checkpoint import open_checkpoint
 from newszoo.config import Config
+from newszoo.encoders.config import EncoderSettings
 from newszoo.tables.roles import ARTICLES, CATEGORY, PUBLISHED, Schema
 from newszoo.text.words import Engine
 
@@ -21,15 +24,25 @@ SEGMENTS = ("padding", "start", "headline", "first_sentence", "last_sentence", "
 # A margin loss leaves wrong categories crowded just under −1, where small gaps mean much. Calibration
 # therefore gives scores below this point a slope of their own.
 KNEE = -0.5
+# In `transformer`: the logits for a cosine of 1, those for a category's phrase in a headline, and the most tokens of a
+# category that ESIM reads.
+SHARPNESS, MENTION_LOGITS, CATEGORY_TOKENS = 20.0, 2.0, 40
+# What a model that is trained on from another keeps of its settings.
+INHERITED = {"preset", "features", "members", "esim_width", "esim_hidden", "layers", "max_tokens", "frozen"}
 
 
-class ClassifyConfig(Config):
+class ClassifyConfig(EncoderSettings, Config):
     presets: ClassVar = {
         "fast": {},
         "paper": {"topic_terms": 48},
         # Beside the n-grams, an ESIM is worth most when it has learnt on its own, and so errs elsewhere.
         "esim": {"topic_terms": 24, "esim_start": 0, "esim_terms": 30_000, "esim_dropout": 0.4, "embedding_rate": 0.2},
+        "transformer": {"sure_above": 0.9},
     }
+
+    init: str | None = Field(None, description="A checkpoint to start from.")
+    vectors: str | None = Field(None, description="Word vectors to start from: a checkpoint or a word2vec file.")
+    teacher: str | None = Field(None, description="A classifier that labels the rows with no category.")
 
     features: tuple[Feature, ...] = Field(FEATURES, min_length=1, description="What is read of an article.")
     head: int = Field(
@@ -60,8 +73,21 @@ class ClassifyConfig(Config):
     embedding_rate: float = Field(0.08, gt=0, description="Learning rate of the ESIM embedding.")
     esim_dropout: float = Field(0.6, ge=0, lt=1, description="Share of terms hidden at each step.")
     negatives: int = Field(3, ge=2, description="Wrong categories paired with an article at each step.")
-    shortlist: int = Field(3, ge=2, description="Categories that `esim` passes to its second stage.")
-    sure_above: float = Field(0.8, ge=0, le=1, description="`esim` skips its second stage above this score.")
+    shortlist: int = Field(3, ge=2, description="Categories that ESIM compares, except in `paper`.")
+    sure_above: float = Field(0.8, ge=0, le=1, description="The second stage is skipped above this score.")
+
+    frozen: bool = Field(False, description="Leave the encoder's weights as they are.")
+    encoder_rate: float | None = Field(None, gt=0, description="The encoder's learning rate; unset, by its width.")
+
+    @classmethod
+    def resolve(cls, settings: Mapping[str, Any]) -> Self:
+        """A model to start from gives its own shape, and naming an encoder asks for the preset that has one."""
+        earlier: dict[str, Any] = {"preset": "transformer"} if settings.get("encoder") else {}
+        if init := settings.get("init"):
+            manifest = open_checkpoint(init).manifest
+            if manifest.task == "classify":
+                earlier = {name: value for name, value in manifest.config.items() if name in INHERITED} | earlier
+        return super().resolve({**earlier, **settings})
 
     @field_validator("features", mode="before")
     @classmethod
@@ -76,7 +102,12 @@ class ClassifyConfig(Config):
 
     @property
     def uses_esim(self) -> bool:
-        return self.preset != "fast"
+        """Whether there is an ESIM with an embedding of its own."""
+        return self.preset in ("paper", "esim")
+
+    @property
+    def uses_encoder(self) -> bool:
+        return self.preset == "transformer"
 
     @property
     def uses_ngram_scores(self) -> bool:

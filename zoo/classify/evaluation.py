@@ -2,17 +2,22 @@
 
 import heapq
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from newszoo.classify.answers import chosen_categories
-from newszoo.classify.bayes import BayesScorer
 from newszoo.manifest import Label
 from newszoo.metrics import calibration_error, category_metrics, label_matrix
 from newszoo.tables.roles import joined
 
 MISTAKES, EXCERPT_CHARACTERS = 50, 100
+
+
+class Baseline(Protocol):
+    name: str
+
+    def best(self, texts: Sequence[str]) -> np.ndarray: ...
 
 
 class Mistake(NamedTuple):
@@ -26,7 +31,7 @@ class Mistake(NamedTuple):
 class Tally:
     """Keeps a few numbers a row. A label number past the model's own is a category that it does not know."""
 
-    def __init__(self, labels: list[Label], thresholds: np.ndarray | None, baseline: BayesScorer) -> None:
+    def __init__(self, labels: list[Label], thresholds: np.ndarray | None, baseline: Baseline) -> None:
         self.labels, self._thresholds, self._baseline = labels, thresholds, baseline
         self.names = [label.name for label in labels]
         self.truth: list[Sequence[int]] = []
@@ -69,7 +74,7 @@ class Tally:
         }
         if any(label.parents for label in self.labels):
             metrics["top_level_accuracy"] = self._top_level_accuracy()
-        return metrics | {"baseline": {"name": "naive_bayes", **baseline}, "per_class": per_class}
+        return metrics | {"baseline": {"name": self._baseline.name, **baseline}, "per_class": per_class}
 
     def abstention(self, threshold: float) -> dict[str, float | None]:
         """The share of rows that reach a score, and the precision of their answers."""

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from onnxruntime import InferenceSession
 
-from newszoo.classify.config import ESIM_TOKENS, FEATURES, SEGMENTS, ClassifyConfig
-from newszoo.classify.labels import category_texts
+from newszoo.classify.categories import category_texts
+from newszoo.classify.config import ESIM_TOKENS, FEATURES, SEGMENTS
+from newszoo.classify.feeds import Feeder
 from newszoo.manifest import Label
 from newszoo.runtime import in_parallel
 from newszoo.text import codepoints
@@ -27,15 +28,15 @@ Words = tuple[list[str], list[str]]
 class Explainer:
     def __init__(
         self,
-        config: ClassifyConfig,
+        feeder: Feeder,
         labels: list[Label],
         segmenter: Segmenter,
         open_graph: Callable[[str], InferenceSession],
     ):
-        self._config, self._categories, self._segmenter = config, category_texts(labels), segmenter
-        self._rows_a_batch = config.rows_a_batch(len(labels))
+        self._config, self._categories, self._segmenter = feeder.config, category_texts(labels), segmenter
+        self._feeder = feeder
         self._switched = open_graph(EXPLAIN_GRAPH)
-        self._aligner = open_graph(ALIGN_GRAPH) if config.uses_esim else None
+        self._aligner = open_graph(ALIGN_GRAPH) if feeder.config.uses_esim else None
 
     def explain(self, title: str, body: str, category: int) -> dict[str, Any]:
         all_on = np.ones(len(FEATURES), np.float32)
@@ -58,14 +59,16 @@ class Explainer:
             "phrases": _strongest("phrase", [*tried.values()], effects, floor=0.0005)[:SHOWN],
             "features": [e for e in _strongest("feature", FEATURES, by_feature, -np.inf) if e["weight"]],
         }
-        return explanation | ({"alignment": self._alignment(title, body, category)} if used_esim else {})
+        return explanation | (
+            {"alignment": self._alignment(title, body, category)} if used_esim and self._aligner else {}
+        )
 
     def _run(self, pairs: list[tuple[str, str]], switches: np.ndarray, second: bool) -> tuple[np.ndarray, np.ndarray]:
         texts = dict(zip(("title", "body"), zip(*pairs, strict=True), strict=True))
-        batches = list(codepoints.batches(texts, self._rows_a_batch))
+        batches, feed_of = self._feeder.batches(texts)
 
         def run(rows: np.ndarray) -> list[np.ndarray]:
-            feed = {**codepoints.feed(texts, rows), "switches": switches[rows], "second": np.full(len(rows), second)}
+            feed = {**feed_of(rows), "switches": switches[rows], "second": np.full(len(rows), second)}
             return self._switched.run(["logits", "uses_esim"], feed)
 
         order = np.argsort(np.concatenate(batches))

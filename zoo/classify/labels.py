@@ -1,4 +1,4 @@
-"""Labels as users write them, and the categories file."""
+"""Labels as users write them."""
 
 import logging
 from collections import Counter
@@ -6,23 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from newszoo import limits
-from newszoo.errors import InputError, listing
-from newszoo.manifest import Label
+from newszoo.errors import InputError
 from newszoo.tables import cells
 from newszoo.tables.cells import Name
-from newszoo.tables.reader import Data, read_table
-from newszoo.tables.roles import Role, Schema
 from newszoo.tables.rows import Chunk
 
 log = logging.getLogger(__name__)
-CATEGORIES = Schema(
-    (
-        Role("name", ("category", "label", "名称", "名稱", "类别", "類別", "分类", "栏目"), cells.name),
-        Role("explanation", ("description", "说明", "說明", "解释", "描述", "释义"), cells.text),
-        Role("parent", ("parent category", "上级", "上級", "父类", "父类别", "上级类别"), cells.name),
-    ),
-    needs=(("name",),),
-)
 
 
 class LabelSet:
@@ -81,45 +70,3 @@ def labelled_chunks(chunks: Iterable[Chunk], labels: LabelSet) -> Iterator[dict[
         raise InputError("No row has both a text and a category. Check the columns (--column ROLE=NAME).")
     if skipped:
         log.warning("Skipped %d rows with no text or no category", skipped)
-
-
-def describe_labels(names: Sequence[Name], table: Data, labels: LabelSet) -> list[Label]:
-    """Give each trained label its explanation and its parents from a categories table."""
-    rows: dict[str, tuple[Name, str, Name | None]] = {}
-    source = "the categories"
-    for chunk in read_table(table, CATEGORIES):
-        source = chunk.source
-        for at, (name, explanation, parent) in enumerate(zip(*chunk.columns.values(), strict=True)):
-            if name is None:
-                raise InputError(f"{chunk.where(at)}: the category has no name. Give it one, or remove the row.")
-            if labels.key(name) in rows:
-                raise InputError(f"{chunk.where(at)}: the name {name!r} is repeated. Keep one row for it.")
-            rows[labels.key(name)] = (name, explanation, parent)
-    if missing := [name for name in names if labels.key(name) not in rows]:
-        raise InputError(f"{source} lacks {listing(missing)}, which the data has. Add a row for each.")
-
-    spelling = {key: row[0] for key, row in rows.items()} | {labels.key(name): name for name in names}
-    parents: dict[str, list[Name]] = {}
-    for key, (_, _, parent) in rows.items():
-        chain = {key: spelling[key]}
-        while parent is not None:
-            if (above := labels.key(parent)) in chain:
-                cycle = " → ".join(map(repr, [*chain.values(), parent]))
-                raise InputError(f"{source}: the parents go round in a cycle: {cycle}. Remove one of these parents.")
-            chain[above] = spelling.setdefault(above, parent)
-            parent = rows[above][2] if above in rows else None
-        parents[key] = list(chain.values())[1:]
-
-    described = [
-        Label(name=name, explanation=rows[labels.key(name)][1], parents=parents[labels.key(name)]) for name in names
-    ]
-    used = {labels.key(name) for label in described for name in (label.name, *label.parents)}
-    if unused := [row[0] for key, row in rows.items() if key not in used]:
-        log.warning("%s: no article has the category %s, so the model will not know it", source, listing(unused))
-    return described
-
-
-def category_texts(labels: list[Label]) -> dict[str, list[str]]:
-    """Each category as an article: its name and those above it are the title, its explanation the body."""
-    titles = [" ".join(map(cells.spelled, [label.name, *label.parents])) for label in labels]
-    return {"title": titles, "body": [label.explanation for label in labels]}

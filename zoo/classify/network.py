@@ -13,25 +13,29 @@ from torch import Tensor
 from newszoo.classify.config import KNEE, ClassifyConfig
 from newszoo.classify.encoder import Encoder, feature_encoder
 from newszoo.classify.esim import EsimBag
+from newszoo.classify.feeds import Feeder
 from newszoo.classify.ngram import Bags, NgramTwin
+from newszoo.classify.transformer import EncoderMatcher
 from newszoo.classify.vocabulary import Vocabulary
+from newszoo.encoders.backbone import Backbone
 from newszoo.manifest import Label, Manifest
 from newszoo.network import Feed, Network
 from newszoo.tables.writer import to_json
-from newszoo.text import codepoints
 
 
 class ClassifyNetwork(Network):
-    """Dev data set the last three buffers.
+    """Dev data set the buffers named here.
 
     `calibration` is two slopes, below and above KNEE, and an offset. It applies to the n-grams' scores, or in
     `paper` to the ESIM's, and keeps their order.
-    `mix` weighs, for a shortlist, those calibrated scores, the ESIM's and a constant.
+    `blend`, in `transformer`, weighs those calibrated scores, the encoder's cosines and a constant.
+    `mix` weighs, for a shortlist, the scores so far, the ESIM's and a constant.
     `thresholds` decide, where a row can have several labels, which it has.
     """
 
     folds: Tensor
     calibration: Tensor
+    blend: Tensor
     mix: Tensor
     thresholds: Tensor
 
@@ -43,6 +47,7 @@ class ClassifyNetwork(Network):
         vocabulary: Vocabulary,
         category_bags: Bags | None,
         category_sequences: Tensor | None,
+        backbone: Backbone | None = None,
     ) -> None:
         super().__init__()
         self.config, self.labels, self.vocabulary = config, labels, vocabulary
@@ -55,7 +60,11 @@ class ClassifyNetwork(Network):
             terms = vocabulary.common.item()
             self.esim = EsimBag(terms, category_sequences, config.members, config.esim_width, config.esim_hidden)
         self.register_buffer("calibration", torch.tensor([2.0, 2.0, 0.0]))
-        self.register_buffer("mix", torch.tensor([0.5, 0.5, 0.0]))
+        self.transformer = backbone and EncoderMatcher(backbone, labels, config)
+        if backbone:
+            self.register_buffer("blend", torch.tensor([0.3, 0.7, 0.0]))
+        self.register_buffer("mix", torch.tensor([0.9, 0.1, 0.0] if backbone else [0.5, 0.5, 0.0]))
+        self.feeder = Feeder(config, len(labels), backbone.tokens if backbone else None)
         self.register_buffer("thresholds", torch.full((len(labels),), 0.5))
 
     @classmethod
@@ -63,9 +72,9 @@ class ClassifyNetwork(Network):
         config = ClassifyConfig(**manifest.config)
         vocabulary = Vocabulary(*(tensors[f"vocabulary_{each.name}"].numpy() for each in fields(Vocabulary)))
         bags = Bags(*(tensors[f"ngram.category_{name}"] for name in Bags._fields)) if config.uses_ngram_scores else None
-        network = cls(
-            config, manifest.labels, tensors["folds"].numpy(), vocabulary, bags, tensors.get("esim.categories")
-        )
+        backbone = Backbone.restore(tensors, "transformer.backbone.") if config.uses_encoder else None
+        folds, sequences = tensors["folds"].numpy(), tensors.get("esim.categories")
+        network = cls(config, manifest.labels, folds, vocabulary, bags, sequences, backbone)
         network.load_state_dict(tensors)
         return network.eval()
 
@@ -75,28 +84,47 @@ class ClassifyNetwork(Network):
         return MatcherGraphs(self).models()
 
     def metadata(self) -> dict[str, str]:
-        metadata = {"input_kind": "codepoints", "labels": to_json([label.name for label in self.labels])}
+        kind = "token_ids" if self.transformer else "codepoints"
+        metadata = {"input_kind": kind, "labels": to_json([label.name for label in self.labels])}
         return metadata | ({"thresholds": to_json(self.thresholds.tolist())} if self.config.multi_label else {})
 
     @cached_property
     def encoder(self) -> Encoder:
         return feature_encoder(self.folds.numpy(force=True), self.vocabulary, self.config)
 
-    @torch.no_grad()
-    def answer(self, feed: Feed) -> np.ndarray:
-        features = {name: torch.from_numpy(array) for name, array in self.encoder(feed).items()}
+    def features(self, feed: Feed) -> dict[str, Tensor]:
+        arrays = self.encoder({name: feed[name] for name in ("title", "body")})
+        return {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+    def first_logits(self, features: Mapping[str, Tensor]) -> Tensor:
         if self.ngram:
             rows, values = features["rows"], features["values"]
             starts = torch.arange(len(rows), dtype=torch.int32) * rows.shape[1]
-            logits = self.calibrated(self.ngram(Bags(rows.flatten(), values.flatten(), starts)).mean(0))
-            if self.esim:
-                shortlist = self.shortlist(logits)
-                logits = self.mixed(logits, shortlist, self.esim.score(features["sequence"], shortlist).mean(0))
-        else:
-            assert self.esim
-            everything = torch.arange(len(self.labels)).expand(len(features["sequence"]), -1)
-            logits = self.calibrated(self.esim.score(features["sequence"], everything).mean(0))
+            return self.calibrated(self.ngram(Bags(rows.flatten(), values.flatten(), starts)).mean(0))
+        assert self.esim
+        everything = torch.arange(len(self.labels)).expand(len(features["sequence"]), -1)
+        return self.calibrated(self.esim.score(features["sequence"], everything).mean(0))
+
+    @torch.no_grad()
+    def answer(self, feed: Feed) -> np.ndarray:
+        features = self.features(feed)
+        logits = self.first_logits(features)
+        if self.transformer:
+            cosines, shortlist, members = self.ask_encoder(feed, logits)
+            logits = self.gated(logits, self.mixed(self.blended(logits, cosines), shortlist, members.mean(0)))
+        elif self.ngram and self.esim:
+            shortlist = self.shortlist(logits)
+            second = self.esim.score(features["sequence"], shortlist).mean(0)
+            logits = self.gated(logits, self.mixed(logits, shortlist, second))
         return self.probabilities(logits).numpy()
+
+    def ask_encoder(self, feed: Feed, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Given the first stage's logits: the cosines' logits, the shortlist, and each ESIM's scores for that."""
+        assert self.transformer
+        states, vectors, mask = self.transformer.backbone.read(feed)
+        cosines = self.transformer.cosines(vectors)[0]
+        shortlist = self.shortlist(logits.to(cosines.device) + cosines)
+        return cosines.cpu(), shortlist.cpu(), self.transformer.compare(states, mask, shortlist).cpu()
 
     def calibrated(self, scores: Tensor) -> Tensor:
         below, above, offset = self.calibration
@@ -114,27 +142,37 @@ class ClassifyNetwork(Network):
         sureness = logits.abs().amin(1).sigmoid() if self.config.multi_label else logits.softmax(1).amax(1)
         return sureness <= self.config.sure_above
 
+    def blended(self, logits: Tensor, cosines: Tensor) -> Tensor:
+        return self.blend[0] * logits + self.blend[1] * cosines + self.blend[2]
+
     def mixed(self, logits: Tensor, shortlist: Tensor, second: Tensor) -> Tensor:
-        """Rescore the shortlist of each unsure row. With one label a row, it keeps its total probability."""
+        """Rescore the shortlist. With one label a row, it keeps its total probability."""
         first = logits.gather(1, shortlist)
         both = self.mix[0] * first + self.mix[1] * second + self.mix[2]
         if not self.config.multi_label:
             both = both.log_softmax(1) + first.logsumexp(1, keepdim=True)
-        return torch.where(self.unsure(logits)[:, None], logits.scatter(1, shortlist, both), logits)
+        return logits.scatter(1, shortlist, both)
+
+    def gated(self, first: Tensor, second: Tensor) -> Tensor:
+        return torch.where(self.unsure(first)[:, None], second, first)
 
     def feeds(self, records: Sequence[Mapping[str, Any]]) -> Iterable[Feed]:
         texts = {name: [record.get(name, "") for record in records] for name in ("title", "body")}
-        batches = codepoints.batches(texts, self.config.rows_a_batch(len(self.labels)))
-        return (codepoints.feed(texts, rows) for rows in batches)
+        batches, feed_of = self.feeder.batches(texts)
+        return map(feed_of, batches)
 
     def awkward_feeds(self) -> Iterable[list[Feed]]:
         known = "。".join(f"{label.name} {label.explanation}" for label in self.labels[:20])
         long = known * (2 * (self.config.head + self.config.tail) // len(known) + 1)
         for title, body in (("", ""), ("a", ""), ("", "。"), (known[:30], known), (long, long[1:])):
-            alone = {"title": codepoints.encode([title]), "body": codepoints.encode([body])}
+            alone = self._feed([title], [body])
             yield [
                 alone,
-                {name: array[:, : len(text)] for (name, array), text in zip(alone.items(), (title, body), strict=True)},
-                {name: np.pad(array, ((0, 0), (0, 37))) for name, array in alone.items()},
-                {"title": codepoints.encode([title, known, ""]), "body": codepoints.encode([body, "", long])},
+                alone | {"title": alone["title"][:, : len(title)], "body": alone["body"][:, : len(body)]},
+                alone | {name: np.pad(alone[name], ((0, 0), (0, 37))) for name in ("title", "body")},
+                self._feed([title, known, ""], [body, "", long]),
             ]
+
+    def _feed(self, titles: list[str], bodies: list[str]) -> Feed:
+        texts = {"title": titles, "body": bodies}
+        return self.feeder.batches(texts)[1](np.arange(len(titles)))

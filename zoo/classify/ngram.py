@@ -9,6 +9,8 @@ from torch.nn import functional
 
 # A category's text nudges its vector. With more say, the two sides' shared rows chase each other.
 TEXT_SHARE = 0.05
+# What a graph calls the results of `fold`.
+FOLDED = ("ngram.table", "ngram.axes", "ngram.folded_bias")
 
 
 class Bags(NamedTuple):

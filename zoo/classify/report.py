@@ -12,10 +12,15 @@ from newszoo.page import heat_table, line_chart, page, section, table
 from newszoo.tables.cells import spelled
 
 MATRIX_CATEGORIES = 25
+BASELINES = {
+    "naive_bayes": ("Naive Bayes", "on each category's chi-square terms"),
+    "phrases_mentioned": ("a count of phrases", "from each category's name and explanation"),
+}
 
 
 def report(name: str, manifest: Manifest, tally: Tally, metrics: dict[str, Any]) -> str:
     baseline = metrics["baseline"]
+    title, method = BASELINES[baseline["name"]]
     single = [
         (key.replace("_", " "), value, baseline.get(key))
         for key, value in metrics.items()
@@ -28,8 +33,8 @@ def report(name: str, manifest: Manifest, tally: Tally, metrics: dict[str, Any])
     sections = [
         section(
             "Scores",
-            "Beside Naive Bayes on each category's chi-square terms.",
-            table(("", "model", "Naive Bayes"), single),
+            f"Beside {title} {method}.",
+            table(("", "model", title), single),
         ),
         _confusion(tally),
         _calibration(tally),

@@ -31,9 +31,12 @@ class Lookups:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._size, self.common = 1 << vocabulary.bits.item(), vocabulary.common.item()
         # The file holds only the buckets in use. The runtime spreads them out once, as it folds constants.
-        entries = arange(constant([len(vocabulary)])).to(np.int32) * 256 + constant(vocabulary.weights).to(np.int32)
-        self._entries = op.ScatterElements(full(0, np.int32, [self._size]), vocabulary.buckets, entries)
-        self._weights = constant(vocabulary.weights)
+        stored = {name: constant(array, name=f"vocabulary_{name}") for name, array in vars(vocabulary).items()}
+        entries = arange(constant([len(vocabulary)])).to(np.int32) * 256 + stored["weights"].to(np.int32)
+        slots = constant([self._size], name="vocabulary_slots")
+        self._entries = op.ScatterElements(full(0, np.int32, slots), stored["buckets"], entries)
+        self._weights = stored["weights"]
+        self._common = constant(self.common, np.int32, "vocabulary_common")
 
     def find(self, hashes: Value) -> tuple[Value, Value]:
         """Rows and weights. They share an entry, as a lookup's cost is mostly in waiting for memory."""
@@ -44,4 +47,4 @@ class Lookups:
         return lookup(self._weights, rows).to(np.float32)
 
     def only_common(self, rows: Value) -> Value:
-        return rows * (rows < self.common).to(np.int32)
+        return rows * (rows < self._common).to(np.int32)

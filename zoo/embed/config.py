@@ -1,21 +1,23 @@
 """The settings and presets of word vectors."""
 
-from typing import ClassVar, Literal, get_args
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, Self, get_args
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from newszoo.config import Config
+from newszoo.encoders.config import EncoderSettings
 from newszoo.tables.roles import ARTICLES, CATEGORY, Schema
 from newszoo.text.words import Engine
 
 # A category is never trained on. It colours the report's map, and is what `evaluate` scores a search by.
 TRAINING = Schema((*ARTICLES.roles, CATEGORY), ARTICLES.needs)
 
-Method = Literal["skipgram", "cbow", "nnlm", "pv-dm", "pv-dbow", "contrastive"]
-DOC2VEC = ("pv-dm", "pv-dbow")
+Method = Literal["skipgram", "cbow", "nnlm", "pv-dm", "pv-dbow", "contrastive", "distilled", "transformer"]
+DOC2VEC, FROM_ENCODER = ("pv-dm", "pv-dbow"), ("distilled", "transformer")
 
 
-class EmbedConfig(Config):
+class EmbedConfig(EncoderSettings, Config):
     presets: ClassVar = {method: {"method": method} for method in get_args(Method)}
 
     method: Method | None = Field(None, description="How vectors are learnt; unset, by the length of the texts.")
@@ -37,3 +39,15 @@ class EmbedConfig(Config):
     dictionary: str | None = Field(None, description="A file of the user's own words for the segmenter.")
     stop_words: str | None = Field(None, description="A file of further stop words.")
     simplify: bool | None = Field(None, description="Read Traditional as Simplified; unset, if the corpus is that.")
+    compact: bool = Field(False, description="Store the vectors in 8 bits; an encoder's table always is.")
+
+    @classmethod
+    def resolve(cls, settings: Mapping[str, Any]) -> Self:
+        """Naming an encoder asks for the preset that has one."""
+        return super().resolve({"preset": "transformer", **settings} if settings.get("encoder") else settings)
+
+    @model_validator(mode="after")
+    def _encoder_is_used(self) -> Self:
+        if self.encoder and self.method not in FROM_ENCODER:
+            raise ValueError("an encoder is used only by the methods distilled and transformer")
+        return self

@@ -1,7 +1,7 @@
 """Trained word vectors, and how a text's vector comes from them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import onnx
@@ -19,6 +19,8 @@ from newszoo.text.numbered import Numbered
 from newszoo.tracing import trace
 
 TINY = 1e-12
+# Unit vectors this far apart have a cosine of 0.999.
+NEAR = 0.045
 _FROZEN = ("noise", "noise_shares", "inverse")
 
 
@@ -40,9 +42,21 @@ class EmbedNetwork(Network):
         self.parts = {"centre": torch.zeros(self.width)} | {name: x.detach().cpu() for name, x in parts.items()}
 
     @classmethod
-    def restore(cls, manifest: Manifest, tensors: Mapping[str, Tensor]) -> Self:
+    def restore(cls, manifest: Manifest, tensors: Mapping[str, Tensor]) -> "EmbedNetwork":
         parts = dict(tensors)
-        return cls(Vocabulary.model_validate_json(parts.pop("vocabulary").numpy().tobytes()), parts)
+        vocabulary = Vocabulary.model_validate_json(parts.pop("vocabulary").numpy().tobytes())
+        return cls.of(vocabulary, parts, manifest.config.get("compact", False))
+
+    @staticmethod
+    def of(vocabulary: Vocabulary, parts: Mapping[str, Tensor], compact: bool) -> "EmbedNetwork":
+        from newszoo.embed.encoded import EncodedNetwork
+
+        network = (EncodedNetwork if "backbone.design" in parts else EmbedNetwork)(vocabulary, parts)
+        network.may_shrink |= compact
+        return network
+
+    def agree(self, answers: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(answers - expected, axis=1) <= NEAR
 
     def state_dict(self) -> dict[str, Tensor]:  # type: ignore[override]
         return {**self.parts, "vocabulary": as_tensor(self.vocabulary)}
@@ -88,12 +102,15 @@ class EmbedNetwork(Network):
         length = op.ReduceL2(vectors, [1])
         centred = vectors / length.at_least(TINY) - parts["centre"] * (length > 0).to(np.float32)
         result = centred / op.ReduceL2(centred, [1]).at_least(TINY)
-        words = argument("word_ids", np.int32, ["words"])
         graphs = {
             GRAPH: to_model(inputs, {"vector": (result, ["batch", self.width])}),
-            WORDS_GRAPH: to_model([words], {"vectors": (op.Gather(parts["table"], words), ["words", self.width])}),
+            WORDS_GRAPH: self._words_graph(parts["table"]),
         }
         return graphs | ({NEXT_GRAPH: self._next_graph(parts)} if "bias" in parts else {})
+
+    def _words_graph(self, table: Value) -> onnx.ModelProto:
+        words = argument("word_ids", np.int32, ["words"])
+        return to_model([words], {"vectors": (op.Gather(table, words), ["words", self.parts["table"].shape[1]])})
 
     def _fit_graph(self, parts: Mapping[str, Value], ids: Value, weights: Value) -> Value:
         targets, kept = op.Gather(parts["targets"], ids), lookup(parts["kept"], ids) * weights
@@ -126,9 +143,12 @@ class EmbedNetwork(Network):
         (result,) = next_word(parts, [context, parts["table"], parts["bias"]])
         return to_model([context], {"log_probabilities": (result, ["batch", len(self.vocabulary.words)])})
 
+    def _texts(self, records: Sequence[Mapping[str, Any]]) -> list[str]:
+        return [f"{record.get('title', '')}\n{record.get('body', '')}" for record in records]
+
     def feeds(self, records: Sequence[Mapping[str, Any]]) -> Iterable[Feed]:
-        texts = [f"{record.get('title', '')}\n{record.get('body', '')}" for record in records]
-        return [feed for _, feed in self.vocabulary.feeds(Numbered.cut(texts, self.vocabulary.reading.segmenter))]
+        words = Numbered.cut(self._texts(records), self.vocabulary.reading.segmenter)
+        return [feed for _, feed in self.vocabulary.feeds(words)]
 
     def awkward_feeds(self) -> Iterable[list[Feed]]:
         words = np.random.default_rng(0).integers(1, len(self.vocabulary.words), (2, 700)).astype(np.int32)

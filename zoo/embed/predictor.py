@@ -47,9 +47,19 @@ class WordVectors(Predictor):
             raise checkpoint.damaged(f"{VOCABULARY} is no vocabulary") from None
         self.segmenter = self.vocabulary.reading.segmenter
         self.width: int = self.session.get_outputs()[0].shape[1]
+        self.tokens = self._tokens() if self.manifest.config["method"] == "transformer" else None
 
     def vectors(self, texts: Sequence[str] | Numbered) -> np.ndarray:
         """float32 [texts, width]: unit rows, and zeros for a text with no known word."""
+        if self.tokens:
+            texts = texts.sources if isinstance(texts, Numbered) else texts
+            vectors, rows = (
+                np.zeros((len(texts), self.width), np.float32),
+                [n for n, x in enumerate(texts) if x.strip()],
+            )
+            if rows:
+                vectors[rows] = self.tokens.each([texts[n] for n in rows], lambda _, x: self.session.run(None, x)[0])
+            return vectors
         words = texts if isinstance(texts, Numbered) else Numbered.cut(texts, self.segmenter)
         return self.vocabulary.text_vectors(words, lambda feed: self.session.run(None, feed)[0], self.width)
 
@@ -103,8 +113,7 @@ class EmbedPredictor(WordVectors):
 
     def _predict(self, chunk: Chunk, options: EmbedOptions) -> list[Record]:
         texts = joined(chunk.columns)
-        words = Numbered.cut(texts, self.segmenter)
-        vectors = self.vectors(words)
+        vectors = self.vectors(texts)
         known = np.count_nonzero(vectors, axis=1) > 0
         if not known.all():
             log.info(
@@ -119,7 +128,7 @@ class EmbedPredictor(WordVectors):
             for record, text in zip(records, texts, strict=True):
                 record["nearest"] = self._nearest_to_text(text.strip(), options.nearest)
         if options.next_words:
-            ids = self.vocabulary.ids(words)
+            ids = self.vocabulary.ids(Numbered.cut(texts, self.segmenter))
             chances = self._next_words(ids, ids.starts[1:], ids.starts[:-1])
             for record, row in zip(records, (row for page in chances for row in page), strict=True):
                 record["next_words"] = self._best_words(np.exp(row[1:]), options.next_words)

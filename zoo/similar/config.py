@@ -21,6 +21,7 @@ class SimilarConfig(EmbedConfig):
             "alpha": 0.7,
             "lead": 0,
         },
+        "transformer": {"method": "transformer"},
     }
 
     keywords: int = Field(64, ge=1, le=1_000, description="Keywords kept of each article.")

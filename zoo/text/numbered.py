@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, repeat
 from typing import Self
@@ -20,19 +20,20 @@ def numbering() -> defaultdict[str, int]:
 
 @dataclass(frozen=True)
 class Numbered:
-    """Text `n` is the `terms` at `ids[starts[n]:starts[n + 1]]`."""
+    """Text `n` is the `terms` at `ids[starts[n]:starts[n + 1]]`. An encoder reads the `sources`."""
 
     terms: list[str]
     ids: np.ndarray
     starts: np.ndarray
+    sources: Sequence[str] = ()
 
     @classmethod
     def cut(cls, texts: Iterable[str], segmenter: Segmenter) -> Self:
         numbers, ids, starts = numbering(), array("i"), [0]
-        for text in texts:
+        for text in (sources := list(texts)):
             ids.extend(map(numbers.__getitem__, segmenter.words(text)))
             starts.append(len(ids))
-        return cls(list(numbers), np.array(ids, np.int32), np.array(starts)).only(str.strip)
+        return cls(list(numbers), np.array(ids, np.int32), np.array(starts), sources).only(str.strip)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -48,7 +49,7 @@ class Numbered:
 
     def where(self, kept: np.ndarray) -> Self:
         places = np.flatnonzero(kept)
-        return type(self)(self.terms, self.ids[places], np.searchsorted(places, self.starts))
+        return type(self)(self.terms, self.ids[places], np.searchsorted(places, self.starts), self.sources)
 
     def numbers_in(self, table: Mapping[str, int], missing: int) -> np.ndarray:
         """What a table has for each term."""

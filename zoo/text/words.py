@@ -93,6 +93,10 @@ def is_word(term: str) -> bool:
     return term.isalpha() or any(map(str.isalpha, term))
 
 
+def is_chinese(text: str) -> bool:
+    return len(HAN.findall(text)) > 0.3 * len(text)
+
+
 def read_dictionary(path: str | Path | None) -> list[str]:
     """The words or phrases of a file in jieba's format: one a line, before any frequency and tag."""
     lines = read_text(Path(path)).splitlines() if path is not None else []

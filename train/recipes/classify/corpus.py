@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,22 +12,30 @@ import numpy as np
 import pyarrow as pa
 from datasets import Dataset
 from pydantic import BaseModel
+from scipy import sparse
 
+from newszoo.classify.categories import describe_labels
 from newszoo.classify.config import ClassifyConfig
-from newszoo.classify.labels import LabelSet, describe_labels
+from newszoo.classify.labels import LabelSet
 from newszoo.errors import InputError, listing
 from newszoo.manifest import Label
+from newszoo.metrics import label_matrix
 from newszoo.tables import cells, dates
 from newszoo.tables.reader import Data, read_table
+from newszoo.tables.roles import ARTICLES
 from newszoo.text.codepoints import clip
+from newszoo.text.words import is_chinese
 from newszoo.train.prepared import store
 from newszoo.train.recipe import Job
+from newszoo.train.recipes.classify.teaching import Doubts, Teacher
 from newszoo.train.split import hold_out, reprint_groups
 
 log = logging.getLogger(__name__)
 TEXTS = "texts.arrow"
 RARE_BELOW = 5
 SPACED_STRETCH = 4
+# With so many dev rows that the user labelled, none that a teacher labelled is among them.
+OWN_DEV_FROM = 20
 SKIPS = {
     "empty": "with no text",
     "unlabelled": "with no category",
@@ -46,6 +55,20 @@ class Corpus(BaseModel):
     summary: dict[str, Any]
     # The settings that the data decide.
     settings: dict[str, Any]
+    is_chinese: bool = False
+    # A teacher's probabilities for training rows: (row, label, probability).
+    doubts: list[tuple[int, int, float]] = []
+
+    def truth(self) -> sparse.csr_array:
+        """[rows, categories]. A row for each category's own text follows the articles'."""
+        count = len(self.labels)
+        hard = label_matrix(self.targets + [[number] for number in range(count)], count)
+        if not self.doubts:
+            return hard
+        rows, labels, chances = zip(*self.doubts, strict=True)
+        soft = sparse.csr_array((chances, (rows, labels)), hard.shape, np.float32)
+        totals = soft.sum(axis=1)[:, None]
+        return sparse.csr_array(hard * (totals == 0) + soft * (1 / totals.clip(1e-9)), dtype=np.float32)
 
 
 def pages(texts: Dataset, size: int = 1_000) -> Iterator[tuple[np.ndarray, dict[str, list[str]]]]:
@@ -55,8 +78,14 @@ def pages(texts: Dataset, size: int = 1_000) -> Iterator[tuple[np.ndarray, dict[
 
 
 class CorpusReader:
-    def __init__(self, job: Job, config: ClassifyConfig) -> None:
-        self.job, self.config = job, config
+    """Without a categories table, a label takes its explanation from the teacher's or from the `earlier` ones."""
+
+    def __init__(self, job: Job, config: ClassifyConfig, earlier: list[Label]) -> None:
+        self.job, self.config, self._is_chinese = job, config, False
+        if "unlabelled" in job.tables and not config.teacher:
+            raise InputError("Unlabelled rows are of use only with a teacher. Add --teacher MODEL.")
+        self._teacher = Teacher(config.teacher, job.tables.get("categories")) if config.teacher else None
+        self._earlier, self._taught = earlier + (self._teacher.labels if self._teacher else []), dict[int, Doubts]()
         self.labels = LabelSet(config.merge_labels, config.label_separator)
         self.targets: list[list[int]] = []
         self.digest = hashlib.sha256()
@@ -73,7 +102,8 @@ class CorpusReader:
         order = sorted(range(len(names)), key=lambda number: cells.spelled(names[number]))
         names, renumbered = [names[number] for number in order], np.argsort(order).tolist()
         targets = [sorted(renumbered[label] for label in row) for row in self.targets]
-        labels = [Label(name=name) for name in names]
+        explained = {self.labels.key(label.name): label.explanation for label in self._earlier}
+        labels = [Label(name=name, explanation=explained.get(self.labels.key(name), "")) for name in names]
         if "categories" in self.job.tables:
             labels = describe_labels(names, self.job.tables["categories"], self.labels)
 
@@ -87,16 +117,32 @@ class CorpusReader:
             "dev_split": split,
             "categories": len(names),
             "rows_by_category": {cells.spelled(name): sizes[number] for number, name in enumerate(names)},
+            **self._teaching(is_dev),
             **self._report([name for number, name in enumerate(names) if sizes[number] < RARE_BELOW]),
         }
         log.info("%d training rows, %d dev rows (%s), %d categories", *[summary[k] for k in list(summary)[:4]])
         train, dev = np.flatnonzero(~is_dev).tolist(), np.flatnonzero(is_dev).tolist()
         several = bool(self.config.multi_label) or any(len(row) > 1 for row in targets)
         settings = {"head": self.config.head, "tail": self.config.tail, "multi_label": several}
-        return Corpus(labels=labels, targets=targets, train=train, dev=dev, summary=summary, settings=settings)
+        numbers = {self.labels.key(name): number for number, name in enumerate(names)}
+        likely = ((row, *doubt) for row, doubts in self._taught.items() if not is_dev[row] for doubt in doubts)
+        doubts = [(row, numbers[key], p) for row, name, p in likely if (key := self.labels.key(name)) in numbers]
+        rows: dict[str, Any] = {"targets": targets, "train": train, "dev": dev, "doubts": doubts}
+        return Corpus(labels=labels, summary=summary, settings=settings, is_chinese=self._is_chinese, **rows)
+
+    def _teaching(self, is_dev: np.ndarray) -> dict[str, int]:
+        if not self._teacher:
+            return {}
+        if not self._taught:
+            log.warning("Every row has a category, so the teacher is not used. Add --unlabelled FILE.")
+        if in_dev := int(is_dev[list(self._taught)].sum()):
+            log.warning("The teacher labelled %d dev rows, so dev scores tell how well it is followed", in_dev)
+        return {"taught_rows": len(self._taught), "taught_dev_rows": in_dev}
 
     def _chunks(self) -> Iterator[dict[str, list[str]]]:
         yield from self._read_part(self.job.data, is_dev=False)
+        if "unlabelled" in self.job.tables:
+            yield from self._read_part(self.job.tables["unlabelled"], is_dev=False, unlabelled=True)
         self._training_rows, self._known = len(self.targets), len(self.labels.names)
         source = self.job.data if isinstance(self.job.data, str | Path) else "the data"
         if not self.targets:
@@ -111,8 +157,14 @@ class CorpusReader:
         if self.job.dev is not None:
             yield from self._read_part(self.job.dev, is_dev=True)
 
-    def _read_part(self, data: Data, is_dev: bool) -> Iterator[dict[str, list[str]]]:
-        for chunk in read_table(data, self.job.schema):
+    def _read_part(self, data: Data, is_dev: bool, unlabelled: bool = False) -> Iterator[dict[str, list[str]]]:
+        teacher, schema = None if is_dev else self._teacher, self.job.schema
+        if unlabelled:
+            schema = replace(schema, columns={}, remembered=schema.columns)
+        for chunk in read_table(data, replace(schema, needs=ARTICLES.needs) if teacher else schema):
+            if unlabelled:
+                chunk.columns["category"] = [[] for _ in range(len(chunk))]
+            taught = teacher.label(chunk) if teacher else {}
             if not self.targets:
                 self._fit_window(chunk.columns["title"] + chunk.columns["body"])
             kept: dict[str, list[str]] = {"title": [], "body": []}
@@ -122,7 +174,8 @@ class CorpusReader:
                 encoded = [text.encode(errors="replace") for text in (title, body)]
                 key = hashlib.sha256(b"\0".join(encoded)).digest()[:16]
                 labels = self.labels.numbers(chunk.columns["category"][at]) if title or body else []
-                if reason := "empty" if not (title or body) else self._reason_to_skip(key, labels, is_dev):
+                reason = "empty" if not (title or body) else self._reason_to_skip(key, labels, is_dev)
+                if reason := "duplicate" if at in taught and key in self._seen else reason:
                     self._skipped[reason].append(chunk.where(at))
                     continue
                 if len(labels) > 1 and self.config.multi_label is False:
@@ -130,6 +183,8 @@ class CorpusReader:
                 if key in self._seen:
                     self._conflicts.append(chunk.where(at))
                 self._seen.setdefault(key, []).append(len(self.targets))
+                if at in taught:
+                    self._taught[len(self.targets)] = taught[at]
                 self.targets.append(labels)
                 self._published.append(chunk.columns["published"][at])
                 self._places.append(chunk.where(at))
@@ -142,6 +197,7 @@ class CorpusReader:
     def _fit_window(self, texts: list[str]) -> None:
         """A script with spaces takes more characters to say as much, so more are read unless the user chose."""
         sample = "".join(text[:200] for text in texts)
+        self._is_chinese = is_chinese(sample)
         stretch = SPACED_STRETCH if sample.count(" ") > 0.08 * len(sample) else 1
         given = self.job.config
         window = {name: getattr(given, name) * stretch for name in {"head", "tail"} - given.model_fields_set}
@@ -168,6 +224,8 @@ class CorpusReader:
             pair for _, page in pages(texts) for pair in zip(page["title"], page["body"], strict=True)
         )
         held = hold_out(strata, groups, times, self.config.dev_share, np.random.default_rng(self.config.seed))
+        if (own := held & ~np.isin(np.arange(len(held)), list(self._taught))).sum() >= OWN_DEV_FROM:
+            held = own
         if not held.any():
             log.warning(
                 "Too few distinct rows to hold any out: there will be no dev scores, and scores are uncalibrated"

@@ -28,7 +28,10 @@ def _hashes(article: Article) -> dict[str, Value]:
 
 
 def learn_vocabulary(
-    pages: Iterable[tuple[Mapping[str, Sequence[str]], sparse.csr_array]], folds: np.ndarray, config: ClassifyConfig
+    pages: Iterable[tuple[Mapping[str, Sequence[str]], sparse.csr_array]],
+    folds: np.ndarray,
+    config: ClassifyConfig,
+    whole_hashes: bool = False,
 ) -> Vocabulary:
     """Pages are texts with their labels [rows, categories]."""
     encoder = Encoder(folds, config, _hashes)
@@ -54,7 +57,7 @@ def learn_vocabulary(
         while len(parts) > 1 and parts[-2].nnz <= 2 * parts[-1].nnz:
             parts[-2:] = [parts[-2] + parts[-1]]
     counts = sparse.coo_array(sum(parts[1:], parts[0]))
-    return _choose(counts.row, counts.col, counts.data, in_text, articles, config)
+    return _choose(counts.row, counts.col, counts.data, in_text, articles, config, whole_hashes)
 
 
 def _choose(
@@ -64,6 +67,7 @@ def _choose(
     in_text: np.ndarray,
     articles: int,
     config: ClassifyConfig,
+    whole_hashes: bool,
 ) -> Vocabulary:
     """The first three arrays say how many articles of which category hold which n-gram."""
     distinct, terms = np.unique(hashes, return_inverse=True)
@@ -77,19 +81,35 @@ def _choose(
     contrast = where_present + (1 - np.bincount(terms, shares)) * absent * np.log(absent)
     weights = (np.log((1 + articles) / (1 + frequency)) + 1) * (contrast.clip(0) + 0.01) ** CONTRAST_POWER
 
-    width = min(config.ngram_width, categories.max() + 1)
-    most = min(config.max_terms, TABLE_NUMBERS // width)
+    most = most_terms(config, categories.max() + 1)
     # Terms seen once help a small corpus. A large one has too many, and an arbitrary few would only slow it.
     if len(frequency) > 1.25 * most:
         most = max(most // 4, min(most, int(np.count_nonzero(frequency > 1))))
     best = np.argsort(-(frequency + 0.5 * in_text), kind="stable")[:most]
-    bits = min(HASH_BITS, max(16, (len(best) * BUCKETS_A_TERM).bit_length()))
+    common = in_text[best] & (frequency[best] >= COMMON_FROM)
+    return arranged(distinct[best], weights[best], common, HASH_BITS if whole_hashes else bits_for(len(best)), config)[
+        0
+    ]
+
+
+def most_terms(config: ClassifyConfig, categories: int) -> int:
+    return min(config.max_terms, TABLE_NUMBERS // min(config.ngram_width, categories))
+
+
+def bits_for(terms: int) -> int:
+    return min(HASH_BITS, max(16, (terms * BUCKETS_A_TERM).bit_length()))
+
+
+def arranged(
+    hashes: np.ndarray, weights: np.ndarray, common: np.ndarray, bits: int, config: ClassifyConfig
+) -> tuple[Vocabulary, np.ndarray]:
+    """A vocabulary of terms that come from the commonest down, and which of them is in each row from 1."""
     # Of two terms in one bucket the commoner stays. Bucket 0 is padding.
-    buckets, firsts = np.unique(distinct[best] & ((1 << bits) - 1), return_index=True)
-    kept = best[np.sort(firsts[buckets > 0])]
-    common = in_text[kept] & (frequency[kept] >= COMMON_FROM)
-    common &= common.cumsum() <= config.esim_terms
+    buckets, firsts = np.unique(hashes & ((1 << bits) - 1), return_index=True)
+    kept = np.sort(firsts[buckets > 0])
+    common = common[kept] & (common[kept].cumsum() <= config.esim_terms)
     kept = np.concatenate([kept[common], kept[~common]])
     steps = np.rint(255 * weights[kept] / weights[kept].max()).clip(1).astype(np.uint8)
-    buckets = (distinct[kept] & ((1 << bits) - 1)).astype(np.int32)
-    return Vocabulary(np.array([bits]), np.array([common.sum() + 1]), np.pad(buckets, (1, 0)), np.pad(steps, (1, 0)))
+    buckets = (hashes[kept] & ((1 << bits) - 1)).astype(np.int32)
+    padded = (np.pad(each, (1, 0)) for each in (buckets, steps))
+    return Vocabulary(np.array([bits]), np.array([common.sum() + 1]), *padded), kept

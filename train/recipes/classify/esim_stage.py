@@ -15,13 +15,13 @@ from newszoo.train.hardware import share_out
 from newszoo.train.recipes.classify.calibration import dev_scores
 from newszoo.train.recipes.classify.examples import pad
 from newszoo.train.recipes.classify.ngram_stage import NgramStage
-from newszoo.train.stage import Stage, Step
+from newszoo.train.stage import Stage, Step, sorted_in_pools
 
-# Rows are sorted by length within pools of this many batches, so that little is padding.
-POOL_BATCHES = 20
 # After each epoch, so many dev rows are scored against so many categories.
 DEV_ROWS, DEV_CANDIDATES = 2_000, 10
 PAIRS_A_BATCH = 256
+# The usual size of a number in a pretrained embedding, against 0.1 in a random one.
+VECTOR_LENGTH = 0.7
 # How often a step hides a whole feature, and swaps a sentence for another stretch of the body.
 FEATURE_DROPOUT = 0.1
 SWAPS = {"first_sentence": 0.3, "last_sentence": 0.5}
@@ -55,6 +55,17 @@ class EsimStage(Stage):
         for member, table in zip(self.bag.members, learnt.chunk(twin.members, dim=1), strict=True):
             member.terms.weight += table @ nn.init.orthogonal_(torch.empty(twin.width, width))
 
+    @torch.no_grad()
+    def start_from_vectors(self, table: Tensor) -> None:
+        """Terms that have a vector begin with its principal components, each member's turned its own way."""
+        terms, width = self.bag.members[0].terms.weight.shape
+        known = table[:terms].any(1)
+        vectors = table[:terms][known]
+        vectors = vectors @ torch.linalg.eigh(vectors.T @ vectors)[1][:, -width:]
+        vectors *= VECTOR_LENGTH * width**0.5 / vectors.norm(dim=1).mean().clamp(min=1e-9)
+        for member in self.bag.members:
+            member.terms.weight[known] = vectors @ nn.init.orthogonal_(torch.empty(vectors.shape[1], width))
+
     @property
     def batches_a_pass(self) -> int:
         return -(-int(np.count_nonzero(self.weights, axis=1).max()) // self.batch_size)
@@ -67,8 +78,7 @@ class EsimStage(Stage):
         lengths, columns = self.examples.sequences.lengths, []
         for weights in self.weights:
             sample = np.resize(random.permutation(np.flatnonzero(weights)), self.batches_a_pass * self.batch_size)
-            pools = np.arange(len(sample)) // (POOL_BATCHES * self.batch_size)
-            by_length = sample[np.lexsort((lengths[sample], pools))]
+            by_length = sorted_in_pools(sample, lengths, self.batch_size)
             columns.append(random.permutation(by_length.reshape(-1, self.batch_size)))
         return list(np.stack(columns, axis=2))
 
@@ -88,7 +98,7 @@ class EsimStage(Stage):
             order, truth = self._by_rivalry(own)
             # The true categories, the hardest wrong ones, and one at random that stands for all the others.
             count = order.shape[1]
-            size = min(count, int(truth.sum(axis=1).max()) + self.config.negatives)
+            size = min(count, int(np.count_nonzero(truth, axis=1).max()) + self.config.negatives)
             order[:, size - 1] = order[np.arange(len(own)), random.integers(size - 1, count, len(own))]
             candidates = torch.from_numpy(order[:, :size].copy())
             stands_for = torch.zeros(size)

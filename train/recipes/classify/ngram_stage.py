@@ -13,10 +13,12 @@ from newszoo.train import bagging
 from newszoo.train.hardware import share_out
 from newszoo.train.recipes.classify.calibration import dev_scores
 from newszoo.train.recipes.classify.examples import Examples
+from newszoo.train.recipes.classify.known_terms import linear_start
 from newszoo.train.stage import Stage
 
 # Only so many wrong categories push back on an article, however many there are.
 HARDEST = 10
+FITTED_ROWS = 20_000
 # Where categories outnumber the table's width they cannot each be told from all others by a fixed margin.
 # They then compete in a softmax of this sharpness, and their vectors learn faster.
 SHARPNESS, CROWDED_RATE, CROWDED_OWN_RATE = 4, 6, 2.0
@@ -49,6 +51,15 @@ class NgramStage(Stage):
         # Some of the random start stays, as categories that share no words would otherwise coincide.
         self.twin.own.copy_(nn.functional.normalize(nn.functional.normalize(axes) + 0.3 * self.twin.own, dim=2))
 
+    @torch.no_grad()
+    def start_from(self, table: Tensor, prior: Tensor) -> None:
+        """Give every term, seen in training or not, the scores that a linear map of its vector deserves."""
+        rows, twin = self.rows[:: -(-len(self.rows) // FITTED_ROWS)], self.twin
+        wanted, weights = torch.from_numpy(self.examples.truth(rows)) * 2 - 1, self.weights[:, rows].mean(axis=0)
+        fitted = linear_start(table, self.examples.bags(rows), wanted, torch.from_numpy(weights), prior)
+        twin.embedding.weight.copy_((table @ (fitted[:-1] @ twin.own[0].pinverse().T)).repeat(1, twin.members))
+        twin.bias.copy_(fitted[-1])
+
     def optimizers(self, device: torch.device) -> list[torch.optim.Optimizer]:
         # NCCL cannot add sparse gradients, and a GPU does not need them.
         self.twin.embedding.sparse = device.type == "cpu"
@@ -71,11 +82,13 @@ class NgramStage(Stage):
         if self.softmax:
             chances = (SHARPNESS * (network(bags) - truth / 2)).log_softmax(2)
             return -((truth * chances).sum(2) * weights).sum() / (SHARPNESS * len(truth))
-        shortfall = (1 - (2 * truth - 1) * network(bags)).relu()
-        losses = 2 * nn.functional.huber_loss(shortfall, torch.zeros_like(shortfall), reduction="none", delta=2.0)
-        if truth.shape[1] > HARDEST + 1:
-            losses = torch.cat([losses * truth, (losses * (1 - truth)).topk(HARDEST).values], dim=2)
-        return (losses.sum(2) * weights).sum() / len(truth)
+        # A teacher's probability stands for so much of a true category and so much of a wrong one.
+        scores = network(bags)
+        shortfall = (1 - torch.stack([scores, -scores])).relu()
+        true, wrong = 2 * nn.functional.huber_loss(shortfall, torch.zeros_like(shortfall), reduction="none", delta=2.0)
+        wrong = wrong * (1 - truth)
+        hardest = wrong.topk(HARDEST).values if truth.shape[1] > HARDEST + 1 else wrong
+        return (((true * truth).sum(2) + hardest.sum(2)) * weights).sum() / len(truth)
 
     @torch.no_grad()
     def scores(self, rows: np.ndarray) -> np.ndarray:

@@ -4,7 +4,9 @@ import hashlib
 import json
 import logging
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -14,22 +16,30 @@ from accelerate import Accelerator
 from safetensors.torch import load_file, save_file
 
 from newszoo.checkpoint import sha256_of
-from newszoo.embed.config import EmbedConfig
+from newszoo.embed.config import FROM_ENCODER, EmbedConfig
+from newszoo.embed.encoded import EncodedNetwork
 from newszoo.embed.network import EmbedNetwork
 from newszoo.embed.predictor import load_vectors
 from newszoo.embed.report import MAP, MAPPED_ARTICLES
 from newszoo.embed.trial import Sample, flattened
 from newszoo.embed.vocabulary import VOCABULARY, Vocabulary
 from newszoo.embed.word2vec import read_vectors
+from newszoo.encoders.config import MULTILINGUAL
+from newszoo.encoders.pretrained import open_encoder
+from newszoo.encoders.tokens import CHARACTERS_A_TOKEN
 from newszoo.errors import InputError
-from newszoo.manifest import WEIGHTS
+from newszoo.manifest import TOKENIZER, WEIGHTS
 from newszoo.tables.reader import read_table
 from newszoo.tables.roles import ARTICLES, joined
 from newszoo.tables.rows import Chunk, TextFilter
 from newszoo.text.numbered import Numbered
-from newszoo.train.recipe import Job, Recipe, Trained
+from newszoo.text.words import is_chinese
+from newszoo.train.hardware import encode
+from newszoo.train.recipe import Job, Recipe, Trained, public
 from newszoo.train.recipes.embed.contrastive import Contrastive
 from newszoo.train.recipes.embed.corpus import Corpus, CorpusWriter
+from newszoo.train.recipes.embed.distillation import distilled, general_words
+from newszoo.train.recipes.embed.existing import is_vector_file
 from newszoo.train.recipes.embed.language import Language
 from newszoo.train.recipes.embed.negative_sampling import NegativeSampling
 from newszoo.train.recipes.embed.stage import VectorStage
@@ -44,11 +54,19 @@ from newszoo.train.stage import Stage
 
 log = logging.getLogger(__name__)
 CORPUS, DEV, TAKEN = "corpus", "dev", "taken.safetensors"
+TEXTS = "texts.jsonl"
+TAKEN_SETTINGS = ("method", "fitted", "window", "pooled_words", "encoder", "layers", "max_tokens")
 DEV_ARTICLES, CENTRE_ARTICLES, VERIFIED_ROWS = 200, 1_000, 100
+# `transformer` needs word vectors only to list nearest words.
+ENCODED_WORDS = 10_000
 REFERENCE_INPUTS = [
     {"title": "央行下调利率，股市午后走高", "body": "多家银行随后调整了贷款利率。"},
     {"title": "", "body": "The city opened a new school on Monday."},
 ]
+
+
+def _as_parts(table: np.ndarray) -> dict[str, torch.Tensor]:
+    return {"table": torch.from_numpy(np.pad(table, ((1, 0), (0, 0))))}
 
 
 class EmbedRecipe(Recipe):
@@ -71,9 +89,25 @@ class EmbedRecipe(Recipe):
             raise InputError("No row has a text. Check the columns (--column ROLE=NAME).")
         sample = self.words or (joined(first.columns) if first else [])
         self.reading = choose_reading(self.config, sample, self.taken.reading if self.taken else None)
-        self._store(folder, chain([first] if first else [], chunks))
+        self._store(folder, self._kept_for_encoder(folder, chain([first] if first else [], chunks)))
         files = sorted(filter(Path.is_file, folder.rglob("*")))
         return hashlib.sha256(json.dumps([*map(sha256_of, files), self.reading.model_dump()]).encode()).hexdigest()
+
+    def _kept_for_encoder(self, folder: Path, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+        settings = self.config.model_dump() | self.settled
+        for chunk in chunks:
+            if settings["method"] == "transformer":
+                starts = (text.strip()[: settings["max_tokens"] * CHARACTERS_A_TOKEN] for text in joined(chunk.columns))
+                with (folder / TEXTS).open("a", encoding="ascii") as file:
+                    file.writelines(f"{json.dumps(text)}\n" for text in starts)
+            yield chunk
+
+    def _articles_in_pages(self) -> Iterator[Numbered]:
+        """With their sources, where an encoder is to read them."""
+        with (self.folder / TEXTS).open("a+", encoding="ascii") as file:
+            file.seek(0)
+            for page in self.corpus.pages():
+                yield replace(self.corpus.take(page), sources=list(map(json.loads, islice(file, len(page)))))
 
     def _may_lack_articles(self) -> bool:
         return bool(self.words)
@@ -83,15 +117,15 @@ class EmbedRecipe(Recipe):
         self.taken: Vocabulary | None = None
         if self.config.vectors is None:
             return
-        if (path := Path(self.config.vectors).expanduser()).is_dir():
-            model = load_vectors(path)
-            self.taken, tensors = model.vocabulary, load_file(model.checkpoint.path(WEIGHTS))
-            self.settled = {
-                name: model.manifest.config[name] for name in ("method", "fitted", "window", "pooled_words")
-            }
+        if is_vector_file(self.config.vectors):
+            self.words, table = read_vectors(Path(self.config.vectors).expanduser(), self.config.max_words)
+            tensors = _as_parts(table)
         else:
-            self.words, table = read_vectors(path, self.config.max_words)
-            tensors = {"table": torch.from_numpy(np.pad(table, ((1, 0), (0, 0))))}
+            model = load_vectors(self.config.vectors)
+            has_weights, self.taken = WEIGHTS in model.manifest.files, model.vocabulary
+            tensors = load_file(model.checkpoint.path(WEIGHTS)) if has_weights else _as_parts(model.word_vectors()[1])
+            tensors = {name: each.float() if each.is_floating_point() else each for name, each in tensors.items()}
+            self.settled = {name: x for name, x in model.manifest.config.items() if name in TAKEN_SETTINGS}
         self.settled["width"] = tensors["table"].shape[1]
         save_file({name: each for name, each in tensors.items() if name != "vocabulary"}, folder / TAKEN)
 
@@ -128,6 +162,8 @@ class EmbedRecipe(Recipe):
             vocabulary = taken_vocabulary(self.taken, self.reading)
         elif self.words:
             vocabulary = imported_vocabulary(self.words, self.settled["width"], corpus, self.config, self.reading)
+        elif self.config.method in FROM_ENCODER:
+            vocabulary = self._from_encoder(corpus, folder)
         else:
             vocabulary = choose_vocabulary(corpus, with_method(self.config, corpus), self.reading)
         (folder / VOCABULARY).write_text(vocabulary.model_dump_json(), "utf-8")
@@ -138,11 +174,25 @@ class EmbedRecipe(Recipe):
             len(vocabulary.words) - 1,
         )
 
+    def _from_encoder(self, corpus: Corpus, folder: Path) -> Vocabulary:
+        """`distilled` has no other way to read a word, so it adds the language's commonest to the corpus's."""
+        config, backbone = self.config, open_encoder(self.config.encoder or MULTILINGUAL, self.config)
+        words = choose_vocabulary(corpus, config, self.reading).words[1:]
+        if config.method == "distilled":
+            general = general_words(backbone, is_chinese("".join(words[:1_000])))
+            words = list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(words, general)))))
+        words = words[: config.max_words if config.method == "distilled" else min(config.max_words, ENCODED_WORDS)]
+        parts = _as_parts(distilled(backbone, words, config.width, config))
+        if config.method == "transformer":
+            parts |= {name: each.contiguous() for name, each in backbone.state_dict(prefix="backbone.").items()}
+        save_file(parts, folder / TAKEN)
+        return imported_vocabulary(words, parts["table"].shape[1], corpus, config, self.reading)
+
     def stages(self, folder: Path, accelerator: Accelerator) -> Iterator[Stage]:
         self.folder, self.corpus = folder, Corpus.open(folder / CORPUS)
         self.config = config = with_method(self.config, self.corpus)
         self.vocabulary = vocabulary = Vocabulary.model_validate_json((folder / VOCABULARY).read_bytes())
-        if config.vectors is not None:
+        if (folder / TAKEN).exists():
             self.parts = load_file(folder / TAKEN)
             return
         if config.method == "nnlm":
@@ -155,9 +205,12 @@ class EmbedRecipe(Recipe):
         self.parts = self.stage.parts()
 
     def _network(self, vocabulary: Vocabulary, parts: dict[str, torch.Tensor]) -> EmbedNetwork:
-        network = EmbedNetwork(vocabulary, parts)
+        network = EmbedNetwork.of(vocabulary, parts, self.config.compact)
+        if isinstance(network, EncodedNetwork):
+            network.encode = partial(encode, network.backbone, mixed_precision=self.config.mixed_precision)
         if not network.parts["centre"].any() and len(self.corpus.texts):
-            vectors = network.vectors(self.corpus.take(self.corpus.sample(CENTRE_ARTICLES)))
+            sample = self.corpus.take(self.corpus.sample(CENTRE_ARTICLES))
+            vectors = network.vectors(replace(sample, sources=joined(self.sample.columns)))
             # One text more, of no direction, so that the only text of a corpus keeps its own.
             network.parts["centre"] = torch.from_numpy(vectors.sum(axis=0) / np.float32(len(vectors) + 1))
         return network
@@ -166,16 +219,20 @@ class EmbedRecipe(Recipe):
         self.network = network = self._network(self.vocabulary, self.parts)
         words = self.vocabulary.words
         files: dict[str, bytes | Path] = {VOCABULARY: self.vocabulary.model_dump_json().encode()}
+        if isinstance(network, EncodedNetwork):
+            files[TOKENIZER] = network.backbone.tokens.content
         if len(texts := joined(self.sample.columns)) > 1:
             points = flattened(network.vectors(Numbered.cut(texts, self.reading.segmenter)))
             files[MAP] = json.dumps({"points": points, "groups": self.sample.groups}).encode()
         known = [word for word, weight in zip(words, self.vocabulary.idf, strict=True) if weight]
         reference = [*REFERENCE_INPUTS, {"title": " ".join(known[:5]), "body": ""}]
-        # A path would tell of the user's machine.
-        paths = {name: getattr(self.config, name) for name in ("vectors", "dictionary", "stop_words")}
-        settled = self.settled | {name: Path(path).name for name, path in paths.items() if path}
-        config = self.config.model_copy(update=settled | {"simplify": bool(self.reading.variants)})
-        origin = "taken from existing ones" if config.vectors else f"learnt by {config.method}"
+        settled: dict[str, Any] = {"width": network.parts["table"].shape[1], "simplify": bool(self.reading.variants)}
+        if self.config.method in FROM_ENCODER:
+            settled["encoder"] = self.config.encoder or MULTILINGUAL
+        config = self.config.model_copy(update=settled | self.settled)
+        config = public(config, "vectors", "dictionary", "stop_words", "encoder")
+        origin = f"from {config.encoder}" if config.encoder else f"learnt by {config.method}"
+        origin = "taken from existing ones" if config.vectors else origin
         return Trained(
             network=network,
             config=config,
@@ -183,6 +240,6 @@ class EmbedRecipe(Recipe):
             scores={},
             samples=[{"body": text} for text in texts[:VERIFIED_ROWS]] + reference,
             reference_inputs=reference,
-            description=f"Vectors of {len(words) - 1:,} words, {network.width} wide, {origin}.",
+            description=f"Vectors of {len(words) - 1:,} words, {config.width} wide, {origin}.",
             files=files,
         )

@@ -78,7 +78,7 @@ class SimilarRecipe(EmbedRecipe):
         (folder / RARITY).write_text(json.dumps({"holding": holding, "articles": len(corpus.texts)}), "ascii")
         rarity = Rarity(holding, len(corpus.texts))
         describer = Describer(segmenter, self.network.vectors, rarity, config)
-        articles = Articles.join([describer.describe({}, corpus.take(page)) for page in corpus.pages()])
+        articles = Articles.join([describer.describe({}, page) for page in self._articles_in_pages()])
         replace(articles, listed=self.listed).save(folder)
         trained.files |= {name: folder / name for name in (NAMES, ARRAYS, RARITY)}
         if len(articles) >= config.exact_below:

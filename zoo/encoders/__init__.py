@@ -1,0 +1,1 @@
+"""Pretrained `transformers` encoders, which `classify`, `embed` and `similar` can build on."""

@@ -59,14 +59,19 @@ def train(data: Path, out: Path, *options: object, task: str = "classify") -> di
     return command(NEWSZOO, "train", task, data, "--out", out, "--overwrite", *options)
 
 
-def rates(contenders: dict[str, Callable[[list[Row]], object]], rows: list[Row], rounds: int = 5) -> dict[str, float]:
-    """Rows a CPU second, over all threads. Contenders take turns, and each one's median counts."""
+def rates(
+    contenders: dict[str, Callable[[list[Row]], object]],
+    rows: list[Row],
+    rounds: int = 5,
+    clock: Callable[[], float] = time.process_time,
+) -> dict[str, float]:
+    """Rows a CPU second, over all threads, or by another clock. Contenders take turns, and medians count."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, predict in contenders.items():
-            start = time.process_time()
+            start = clock()
             predict(rows)
-            times[name].append(time.process_time() - start)
+            times[name].append(clock() - start)
     return {name: len(rows) / statistics.median(taken) for name, taken in times.items()}
 
 

@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from newszoo.cli.options import Alpha, Columns, Horizon, Ignore, MinPrecision, Model, State, chosen, load, table_options
+from newszoo.cli.options import (
+    Alpha,
+    Categories,
+    Columns,
+    Horizon,
+    Ignore,
+    MinPrecision,
+    Model,
+    State,
+    chosen,
+    load,
+    table_options,
+)
 from newszoo.cli.output import show_table
 from newszoo.tables.writer import to_json
 
@@ -16,6 +28,7 @@ def evaluate(
     data: Annotated[Path, typer.Argument(metavar="DATA", help="A table with the right answers.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, even on a terminal.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report too.")] = None,
+    categories: Categories = None,
     min_precision: MinPrecision = None,
     horizon: Horizon = None,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="forecast: earlier rows are only history.")] = None,
@@ -26,7 +39,7 @@ def evaluate(
 ) -> None:
     """Score a model on a labelled table, beside a cheap baseline."""
     options = table_options(columns, ignore) | chosen(
-        min_precision=min_precision, alpha=alpha, horizon=horizon, since=since
+        min_precision=min_precision, alpha=alpha, horizon=horizon, since=since, categories=categories
     )
     metrics = load(model, state).evaluate(data, report=report, **options)
     if as_json or not sys.stdout.isatty():

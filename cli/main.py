@@ -7,7 +7,21 @@ import sys
 
 import typer
 
-from newszoo.cli import evaluate, export, import_vectors, keywords, predict, serve, terms, train, update, words
+from newszoo.cli import (
+    evaluate,
+    export,
+    import_vectors,
+    keywords,
+    list_models,
+    predict,
+    pull,
+    push,
+    serve,
+    terms,
+    train,
+    update,
+    words,
+)
 from newszoo.errors import InputError
 
 app = typer.Typer(
@@ -21,6 +35,9 @@ for command in (train.train, predict.predict, update.update, evaluate.evaluate, 
     app.command()(command)
 for tool in (keywords.keywords, terms.terms, words.words):
     app.command()(tool)
+for transfer in (pull.pull, push.push):
+    app.command()(transfer)
+app.command("list")(list_models.list_models)
 app.command("import")(import_vectors.import_vectors)
 
 

@@ -11,7 +11,12 @@ from newszoo.errors import InputError
 if TYPE_CHECKING:
     from newszoo.predictor import Predictor
 
-Model = Annotated[str, typer.Argument(metavar="MODEL", help="A checkpoint folder.")]
+Model = Annotated[str, typer.Argument(metavar="MODEL", help="A folder, a name from `list`, hf://ORG/REPO or a URL.")]
+Categories = Annotated[Path | None, typer.Option(metavar="FILE", help="classify: names, explanations, parents.")]
+Token = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="For a private source; the Hub's own login serves too.")
+]
+Catalogue = Annotated[str | None, typer.Option(metavar="ADDRESS", help="An index to read over the package's own.")]
 Columns = Annotated[list[str] | None, typer.Option("--column", metavar="ROLE=NAME", help="The column for a role.")]
 Ignore = Annotated[list[str] | None, typer.Option("--ignore", metavar="NAME", help="A column to leave out.")]
 OptionalFile = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A table, or - for standard input.")]

@@ -14,6 +14,7 @@ def predict(
     texts: shared.Texts = None,
     out: shared.Out = None,
     top: Annotated[int | None, typer.Option(metavar="K", help="Entries in each ranking or list of hits.")] = None,
+    categories: shared.Categories = None,
     min_precision: shared.MinPrecision = None,
     explain: Annotated[bool, typer.Option("--explain", help="classify: show what each answer rests on.")] = False,
     nearest: Annotated[int | None, typer.Option(metavar="K", help="embed: add the nearest words.")] = None,
@@ -31,8 +32,10 @@ def predict(
     """Give a prediction for each row of a table."""
     data = shared.file_or_texts(file, [*(texts or ()), *({"id": own} for own in ids or ())])
     refuse_overwriting(out, file)
+    refuse_overwriting(out, categories)
     options = shared.chosen(top=top, min_precision=min_precision, explain=explain, nearest=nearest, alpha=alpha)
     options |= shared.chosen(
         horizon=horizon, next_words=next_words, since=since, until=until, keep_reprints=keep_reprints
     )
+    options |= shared.chosen(categories=categories)
     emit(shared.load(model, state).stream(data, **options, **shared.table_options(columns, ignore)), out)

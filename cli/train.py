@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from newszoo.cli.options import Columns, Ignore, Overwrite, Settings, chosen, pairs, table_options
+from newszoo.cli.options import Categories, Columns, Ignore, Overwrite, Settings, chosen, pairs, table_options
 from newszoo.registry import TASKS
 
 
@@ -19,8 +19,12 @@ def train(
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in TOML, JSON or YAML.")] = None,
     columns: Columns = None,
     ignore: Ignore = None,
-    categories: Annotated[Path | None, typer.Option(metavar="FILE", help="Names, explanations, parents.")] = None,
+    categories: Categories = None,
     vectors: Annotated[str | None, typer.Option(metavar="MODEL", help="Existing vectors, or a word2vec file.")] = None,
+    encoder: Annotated[str | None, typer.Option(metavar="NAME", help="A transformers encoder, or its folder.")] = None,
+    init: Annotated[str | None, typer.Option(metavar="MODEL", help="classify: a model to start from.")] = None,
+    teacher: Annotated[str | None, typer.Option(metavar="MODEL", help="classify: labels rows that have none.")] = None,
+    unlabelled: Annotated[Path | None, typer.Option(metavar="FILE", help="More articles for the teacher.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Fixes every random choice.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from an interrupted run.")] = False,
     overwrite: Overwrite = False,
@@ -30,8 +34,6 @@ def train(
     from newszoo.train import fit
 
     given = (read_settings(config) if config else {}) | pairs(settings, "--set")
-    given |= chosen(preset=preset, seed=seed, vectors=vectors)
-    options = table_options(columns, ignore)
-    fit(
-        task, data, out=out, dev=dev, categories=categories, config=given, resume=resume, overwrite=overwrite, **options
-    )
+    given |= chosen(preset=preset, seed=seed, vectors=vectors, encoder=encoder, init=init, teacher=teacher)
+    options = table_options(columns, ignore) | {"dev": dev, "categories": categories, "unlabelled": unlabelled}
+    fit(task, data, out=out, config=given, resume=resume, overwrite=overwrite, **options)

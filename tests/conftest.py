@@ -3,12 +3,23 @@ import shutil
 from functools import cache
 
 import pytest
-from synthetic import SMALL, VECTORS, articles
+from synthetic import SMALL, VECTORS, articles, tiny_encoder
 
 import newszoo
-from newszoo.registry import Task
 
 os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ.pop("NEWSZOO_CATALOGUE", None)
+FROM_ENCODER = ("transformer", "distilled")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["NEWSZOO_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return tiny_encoder(tmp_path_factory.mktemp("encoders") / "tiny")
 
 
 def pytest_configure(config):
@@ -38,13 +49,14 @@ def trained(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def zoo(tmp_path_factory):
+def zoo(tmp_path_factory, request):
     """A model of any task and preset on 240 rows of a planted pattern, trained once."""
 
     @cache
     def train(task, preset, rows, settings):
         out = tmp_path_factory.mktemp(task) / "model"
-        return newszoo.train.fit(task, rows(240, 0), out=out, preset=preset, **dict(settings))
+        given = {"encoder": request.getfixturevalue("encoder"), "layers": 1} if preset in FROM_ENCODER else {}
+        return newszoo.train.fit(task, rows(240, 0), out=out, preset=preset, **given, **dict(settings))
 
     return lambda task, preset, rows, **settings: train(task, preset, rows, tuple(settings.items()))
 
@@ -59,8 +71,9 @@ def fast(trained):
     return trained("fast")
 
 
-@pytest.fixture(scope="session", params=Task("classify").config.presets)
+@pytest.fixture(scope="session", params=["fast", "paper", "esim"])
 def model(request, trained):
+    """A classifier of each preset that reads raw text."""
     return trained(request.param)
 
 
@@ -78,9 +91,10 @@ def fit(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def without_training(tmp_path_factory):
+def without_training(tmp_path_factory, _own_cache):
     """An environment in which the `train` extra's packages cannot be found."""
     hidden = ["torch", "accelerate", "datasets", "onnx", "onnxscript", "opencc", "safetensors", "pyarrow", "yaml"]
+    hidden += ["transformers", "sklearn"]
     site = tmp_path_factory.mktemp("site")
     (site / "sitecustomize.py").write_text(f"import sys\nsys.modules.update(dict.fromkeys({hidden}))\n")
     return {**os.environ, "PYTHONPATH": str(site)}

@@ -17,6 +17,7 @@ TOPICS = {
     "财经": ["股市", "银行", "利率", "基金", "债券", "汇率", "贷款", "涨停"],
     "Sci/Tech 🚀": ["software", "rocket", "processor", "robot", "satellite", "quantum", "laser", "network"],
 }
+UNSEEN = {"天气": ["暴雨", "台风", "寒潮", "高温"], "美食": ["火锅", "饺子", "烤鸭", "面条"]}
 FILLER = ["今天", "消息", "表示", "本周", "有关", "方面", "情况", "the", "said", "today", "new", "local"]
 # Enough for the planted pattern, and quick.
 SMALL = {"epochs": 2, "esim_width": 8, "esim_hidden": 8, "batch_size": 16}
@@ -83,6 +84,23 @@ def profiles(count, seed=0):
         }
         for n in range(count)
     ]
+
+
+def tiny_encoder(folder):
+    """An untrained BERT that knows the planted words, and some of topics that no training row has."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    words = [word for each in (*TOPICS.values(), *UNSEEN.values(), FILLER, TOPICS, UNSEEN) for word in each]
+    pieces = sorted({piece for word in words for piece in ([word] if word.isascii() else word)})
+    vocabulary = {piece: at for at, piece in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "。", *pieces])}
+    torch.manual_seed(0)
+    shape = {"hidden_size": 128, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 128}
+    model = BertModel(BertConfig(vocab_size=len(vocabulary), **shape))
+    torch.nn.init.normal_(model.embeddings.word_embeddings.weight, std=0.3)
+    model.save_pretrained(folder)
+    BertTokenizer(vocab=vocabulary).save_pretrained(folder)
+    return folder
 
 
 def write_csv(path, rows, encoding="utf-8", **dialect):

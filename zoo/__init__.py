@@ -19,14 +19,15 @@ os.environ.setdefault("HF_UPDATE_DOWNLOAD_COUNTS", "0")
 
 
 def load(model: str | os.PathLike[str], state: str | os.PathLike[str] | None = None) -> "Predictor":
-    """Open a checkpoint folder for prediction. This needs no torch.
+    """Open a checkpoint for prediction. This needs no torch.
 
+    `model` is a folder, a name in the catalogue, an archive, `hf://org/repo[@revision]` or a URL.
     `state` is the folder in which a model that can be updated keeps its updates.
     """
-    from newszoo.checkpoint import Checkpoint
+    from newszoo.checkpoint import open_checkpoint
     from newszoo.predictor import LivePredictor
 
-    checkpoint = Checkpoint(model)
+    checkpoint = open_checkpoint(model)
     predictor = checkpoint.task.predictor(checkpoint)
     if state is not None:
         if not isinstance(predictor, LivePredictor):
@@ -36,6 +37,6 @@ def load(model: str | os.PathLike[str], state: str | os.PathLike[str] | None = N
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name in ("export", "serve", "train"):
+    if name in ("export", "hub", "serve", "train"):
         return import_module(f"newszoo.{name}")
     raise AttributeError(f"module 'newszoo' has no attribute {name!r}")

@@ -18,38 +18,61 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def open_checkpoint(model: str | os.PathLike[str]) -> "Checkpoint":
+    """A folder, a name in the catalogue, an archive, `hf://org/repo[@revision]` or a URL."""
+    if os.path.isdir(os.path.expanduser(model)):
+        return Checkpoint(model)
+    from newszoo.hub.pulling import find
+
+    return find(model)
+
+
+def read_manifest(folder: Path, shown: object) -> Manifest:
+    """`shown` is what messages call the checkpoint."""
+    try:
+        fields = json.loads((folder / MANIFEST).read_bytes())
+    except (ValueError, RecursionError):
+        raise _damaged(shown, f"{MANIFEST} is not JSON") from None
+    version = fields.get("format_version") if isinstance(fields, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{shown}: the checkpoint has format version {version}, and this newszoo reads up to "
+            f"{FORMAT_VERSION}. Upgrade newszoo."
+        )
+    try:
+        return Manifest.model_validate(fields)
+    except ValidationError as error:
+        raise _damaged(shown, f"in {MANIFEST}, {describe(error).rstrip('.')}") from None
+
+
+def _damaged(shown: object, cause: str) -> InputError:
+    return InputError(f"{shown} is damaged or no checkpoint: {cause}. Copy or pull it again, or train again.")
+
+
 class Checkpoint:
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    """`name` is the folder's own unless given, and `shown` stands for the folder in messages."""
+
+    def __init__(self, folder: str | os.PathLike[str], name: str | None = None, shown: object = None) -> None:
         self.folder = Path(folder).expanduser()
-        self.name = Path(os.path.abspath(self.folder)).name
-        if not self.folder.is_dir():
-            raise InputError(f"{folder}: there is no such folder. Give the one that `newszoo train --out` wrote.")
+        self.name, self._shown = name or Path(os.path.abspath(self.folder)).name, shown or self.folder
         try:
-            self.manifest = self._read_manifest()
+            self.manifest = read_manifest(self.folder, self._shown)
             self.task = Task(self.manifest.task)
             self.config = self.task.config(**self.manifest.config)
-            for name in (GRAPH, REFERENCE):
-                self.path(name)
-            for name, expected in self.manifest.files.items():
-                if sha256_of(self.folder / name) != expected:
-                    raise self.damaged(f"{name} does not match its SHA-256")
+            for needed in (GRAPH, REFERENCE):
+                self.path(needed)
+            for file, expected in self.manifest.files.items():
+                if sha256_of(self.folder / file) != expected:
+                    raise self.damaged(f"{file} does not match its SHA-256")
         except ValidationError as error:
             raise self.damaged(f"in {MANIFEST}, {describe(error).rstrip('.')}") from None
         except OSError as error:
             raise self.damaged(f"cannot read {Path(error.filename or '').name}: {error.strerror}") from None
 
-    def _read_manifest(self) -> Manifest:
-        try:
-            fields = json.loads((self.folder / MANIFEST).read_bytes())
-        except ValueError:
-            raise self.damaged(f"{MANIFEST} is not JSON") from None
-        version = fields.get("format_version") if isinstance(fields, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise InputError(
-                f"{self.folder}: the checkpoint has format version {version}, and this newszoo reads up to "
-                f"{FORMAT_VERSION}. Upgrade newszoo."
-            )
-        return Manifest.model_validate(fields)
+    @property
+    def paths(self) -> list[Path]:
+        """All of its files, the manifest last."""
+        return [self.folder / name for name in (*self.manifest.files, MANIFEST)]
 
     def path(self, name: str) -> Path:
         """A file whose hash has been checked."""
@@ -63,4 +86,4 @@ class Checkpoint:
         return self.manifest.files[GRAPH][:12]
 
     def damaged(self, cause: str) -> InputError:
-        return InputError(f"{self.folder} is damaged or no checkpoint: {cause}. Copy it again, or train again.")
+        return _damaged(self._shown, cause)

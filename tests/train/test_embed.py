@@ -110,7 +110,7 @@ def test_too_little_text(tmp_path, rows, cause):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("preset", EmbedConfig.presets)
-def test_each_method_learns_on_a_gpu(tmp_path, preset):
-    model = newszoo.train.fit("embed", articles(240), out=tmp_path / "model", preset=preset, **VECTORS)
+def test_each_method_learns_on_a_gpu(zoo, preset):
+    model = zoo("embed", preset, articles, **VECTORS)
     assert model.manifest.training["device"] == "cuda"
     assert model.evaluate(articles(120, 5))["precision_at_10"] > 0.9

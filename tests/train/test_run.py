@@ -85,9 +85,9 @@ def test_two_runs_cannot_share_a_folder(fit, tmp_path):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("preset", ["fast", "paper", "esim"])
-def test_a_gpu_trains_in_mixed_precision_and_exports(fit, preset):
-    model = fit(articles(240), preset=preset)
+@pytest.mark.parametrize("preset", ["fast", "paper", "esim", "transformer"])
+def test_a_gpu_trains_in_mixed_precision_and_exports(zoo, preset):
+    model = zoo("classify", preset, articles, **SMALL)
     assert model.manifest.training["device"] == "cuda"
     assert model.manifest.training["mixed_precision"] in ("bf16", "fp16")
     assert model.evaluate(articles(90, 3))["accuracy"] > 0.95

@@ -28,7 +28,7 @@ def test_a_missing_or_cut_file_is_named(copied, name, damage):
     [
         (lambda m: m.update(format_version=99), "format version 99.*Upgrade"),
         (lambda m: m.update(task="os"), "no task 'os'"),
-        (lambda m: m["files"].update({"../secret": "0"}), "files"),
+        (lambda m: m["files"].update({"../secret": "0"}), "outside the folder"),
         (lambda m: m["files"].pop("model.onnx"), "does not list model.onnx"),
         (lambda m: m["labels"].reverse(), "labels are not the graph's"),
         (lambda m: m["config"].update(head="long"), "head"),

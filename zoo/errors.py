@@ -13,6 +13,10 @@ class InputError(ValueError):
     """Bad input. The message gives the place, the cause and the remedy."""
 
 
+class StorageError(InputError):
+    """A write that the disk refused."""
+
+
 def require(extra: str, purpose: str) -> None:
     """Refuse with the install command unless an optional extra is installed."""
     if not all(find_spec(module) for module in EXTRAS[extra]):

@@ -11,12 +11,14 @@ from newszoo.cli import (
     evaluate,
     export,
     import_vectors,
+    jobs,
     keywords,
     list_models,
     predict,
     pull,
     push,
     serve,
+    served,
     terms,
     train,
     update,
@@ -39,6 +41,8 @@ for transfer in (pull.pull, push.push):
     app.command()(transfer)
 app.command("list")(list_models.list_models)
 app.command("import")(import_vectors.import_vectors)
+app.add_typer(jobs.app, name="jobs")
+app.add_typer(served.app, name="served")
 
 
 class _Messages(logging.Handler):

@@ -10,12 +10,15 @@ from newszoo.errors import InputError
 
 if TYPE_CHECKING:
     from newszoo.predictor import Predictor
+    from newszoo.serve.client import Client
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A folder, a name from `list`, hf://ORG/REPO or a URL.")]
 Categories = Annotated[Path | None, typer.Option(metavar="FILE", help="classify: names, explanations, parents.")]
 Token = Annotated[
     str | None, typer.Option(metavar="TEXT", help="For a private source; the Hub's own login serves too.")
 ]
+Server = Annotated[str | None, typer.Option(metavar="URL", help="Else NEWSZOO_SERVER, or http://127.0.0.1:8000.")]
+AdminToken = Annotated[str | None, typer.Option("--token", metavar="TEXT", help="Else NEWSZOO_ADMIN_TOKEN.")]
 Catalogue = Annotated[str | None, typer.Option(metavar="ADDRESS", help="An index to read over the package's own.")]
 Columns = Annotated[list[str] | None, typer.Option("--column", metavar="ROLE=NAME", help="The column for a role.")]
 Ignore = Annotated[list[str] | None, typer.Option("--ignore", metavar="NAME", help="A column to leave out.")]
@@ -56,6 +59,12 @@ def load(model: str, state: Path | None) -> "Predictor":
     if state is not None and not state.expanduser().exists():
         raise InputError(f"{state}: there is no such folder. Give the one that `newszoo update --state` wrote.")
     return newszoo.load(model, state)
+
+
+def connect(server: str | None, token: str | None) -> "Client":
+    from newszoo.serve.client import Client
+
+    return Client(server, token)
 
 
 def table_options(columns: list[str] | None, ignore: list[str] | None) -> dict[str, Any]:

@@ -14,6 +14,11 @@ PAGE_ROWS = 500
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
+def harmless(lines: str) -> str:
+    """With no control code that a terminal would obey."""
+    return "\n".join(_CONTROL.sub(" ", line) for line in lines.split("\n"))
+
+
 def refuse_overwriting(out: Path | None, source: Path | None) -> None:
     if out and source and out.exists() and source.exists() and out.samefile(source):
         raise InputError(f"{out} is the input file. Give the result another name.")

@@ -35,5 +35,5 @@ def train(
 
     given = (read_settings(config) if config else {}) | pairs(settings, "--set")
     given |= chosen(preset=preset, seed=seed, vectors=vectors, encoder=encoder, init=init, teacher=teacher)
-    options = table_options(columns, ignore) | {"dev": dev, "categories": categories, "unlabelled": unlabelled}
+    options = table_options(columns, ignore) | chosen(dev=dev, categories=categories, unlabelled=unlabelled)
     fit(task, data, out=out, config=given, resume=resume, overwrite=overwrite, **options)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from newszoo.errors import InputError, listing
-from newszoo.manifest import MANIFEST
+from newszoo.manifest import LOGS, MANIFEST
 
 # What a file manager leaves in any folder that it shows.
 LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -20,7 +20,7 @@ class Destination:
         self.checkpoint = Path(out).expanduser().resolve()
         self.run = Path(f"{self.checkpoint}.run")
         self.overwrite, self.resume = overwrite, resume
-        self.work, self.logs = self.run / "work", self.run / "tensorboard"
+        self.work, self.logs = self.run / "work", self.run / LOGS
         self.check(may_exist=overwrite or resume)
         if self.run.exists() and not ((self.run.is_dir() and _names(self.run) <= {LOCK}) or (self.run / LOCK).exists()):
             raise InputError(f"{self.run} is needed for the run's logs, and holds other files. Choose another --out.")

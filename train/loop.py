@@ -72,9 +72,10 @@ class Loop:
         self.network.train()
         for rows in batches[progress.step :]:
             done = progress.epoch * len(batches) + progress.step
-            progress.loss_sum += self._step(rows, done, stage.rate(done / total))
+            loss = self._step(rows, done, stage.rate(done / total))
+            progress.loss_sum += loss
             progress.step += 1
-            monitor.show(stage.name, done + 1, total)
+            monitor.show(stage.name, done + 1, total, loss)
             if progress.step % CLOCK_STEPS == 0 and self._save_is_due():
                 self._save()
 
@@ -174,6 +175,11 @@ class Loop:
     def _write(self, name: str, state: Any) -> None:
         if self.accelerator.is_main_process:
             partial = self.folder / "partial.pt"
-            torch.save(state, partial)
-            partial.replace(self._path(name))
+            try:
+                # Given a path, torch would not tell why a write failed.
+                with partial.open("wb") as file:
+                    torch.save(state, file)
+                partial.replace(self._path(name))
+            finally:
+                partial.unlink(missing_ok=True)
         self.accelerator.wait_for_everyone()

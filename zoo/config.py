@@ -5,12 +5,27 @@ import os
 import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
+from enum import Enum
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from newszoo.errors import InputError, listing
+
+if TYPE_CHECKING:
+    from fastapi.exceptions import RequestValidationError
+
+
+class Source(Enum):
+    """Marks a setting whose text names something to read, which a server must not take from a request as it is."""
+
+    MODEL, FILE, ENCODER = "model", "file", "encoder"
+
+
+ModelName = Annotated[str | None, Source.MODEL]
+FileName = Annotated[str | None, Source.FILE]
+EncoderName = Annotated[str | None, Source.ENCODER]
 
 
 class Config(BaseModel):
@@ -33,6 +48,10 @@ class Config(BaseModel):
     save_seconds: float = Field(60, ge=0, description="Save for `--resume` this often, and after each epoch.")
 
     @classmethod
+    def sources(cls) -> dict[str, Source]:
+        return {name: x for name, field in cls.model_fields.items() for x in field.metadata if isinstance(x, Source)}
+
+    @classmethod
     def resolve(cls, settings: Mapping[str, Any]) -> Self:
         preset = settings.get("preset", next(iter(cls.presets)))
         if not isinstance(preset, str) or preset not in cls.presets:
@@ -48,7 +67,7 @@ class Config(BaseModel):
             raise InputError(f"Bad setting: {describe(error)}") from None
 
 
-def describe(error: ValidationError) -> str:
+def describe(error: "ValidationError | RequestValidationError") -> str:
     """The first fault of a failed validation, on one line."""
     fault = error.errors()[0]
     message = fault["msg"].removeprefix("Value error, ")

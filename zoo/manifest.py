@@ -16,6 +16,8 @@ MANIFEST, GRAPH, WEIGHTS, REFERENCE, CARD = (
     "README.md",
 )
 TOKENIZER = "tokenizer.json"
+# Beside a checkpoint, in `DIR.run/`: the folder of a run's logs, and the file of its curves in that.
+LOGS, CURVES = "tensorboard", "curves.jsonl"
 
 
 class Label(BaseModel):

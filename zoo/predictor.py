@@ -5,22 +5,23 @@ import json
 import math
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from onnxruntime import InferenceSession
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from newszoo import limits
 from newszoo.checkpoint import Checkpoint
 from newszoo.config import describe
 from newszoo.errors import InputError, listing
 from newszoo.manifest import GRAPH, REFERENCE, TOKENIZER
-from newszoo.runtime import open_session
+from newszoo.runtime import open_session, uses_gpu
 from newszoo.state import Store
 from newszoo.tables import cells
 from newszoo.tables.reader import Data, read_table
@@ -38,6 +39,15 @@ class Options(BaseModel):
     """A task's choices at prediction time, the same in Python, on the command line and over HTTP."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether a few records can take long, so that a server keeps them from holding up others."""
+        return False
+
+    def counted(self, records: int) -> Iterator[tuple[str, int, int]]:
+        """What a request is limited in: its name, its count and its limit."""
+        yield "records", records, limits.REQUEST_RECORDS
 
 
 class Predictor(ABC):
@@ -74,6 +84,28 @@ class Predictor(ABC):
         chunks = self._gathered(read_table(data, self._schema.using(columns, ignore)))
         return chain.from_iterable(self._predict(chunk, chosen) for chunk in chunks)
 
+    def read(self, records: Iterable[Any]) -> Chunk:
+        """A request's records, checked. They can name no file."""
+        chunks = list(read_table(list(records), self._schema))
+        return chunks[0] if len(chunks) == 1 else Chunk.join(chunks)
+
+    def predict_each(self, requests: Sequence[Chunk], options: Options) -> list[list[Record] | Exception]:
+        """What each request would get alone, or the error that it would raise, from one pass where that can be."""
+        answers: dict[int, list[Record] | Exception] = {}
+        joined = [at for at, chunk in enumerate(requests) if len(chunk) and self._joins(chunk)]
+        if len(joined) > 1:
+            # Whichever request is at fault fails again below.
+            with suppress(Exception):
+                records = iter(self._predict(Chunk.join(requests[at] for at in joined), options))
+                answers = {at: list(islice(records, len(requests[at]))) for at in joined}
+        for at in range(len(requests)):
+            if at not in answers:
+                try:
+                    answers[at] = self._predict(requests[at], options) if len(requests[at]) else []
+                except Exception as error:
+                    answers[at] = error
+        return [answers[at] for at in range(len(requests))]
+
     def evaluate(
         self,
         data: Data,
@@ -108,6 +140,10 @@ class Predictor(ABC):
         """Read the options that name a table. `choose` never does, so that a request cannot name a file."""
         return options
 
+    def _joins(self, chunk: Chunk) -> bool:
+        """Whether each of these rows gets one record, which is the same whatever other rows stand beside it."""
+        return False
+
     def _gathered(self, chunks: Iterable[Chunk]) -> Iterable[Chunk]:
         """A task whose rows depend on each other joins the chunks."""
         return chunks
@@ -126,9 +162,9 @@ class Predictor(ABC):
         return {name: value for name, value in record.items() if name != "ranking"}
 
     def _open(self, name: str) -> InferenceSession:
-        path = self.checkpoint.path(name)
+        path, on_gpu = self.checkpoint.path(name), uses_gpu(has_encoder=TOKENIZER in self.manifest.files)
         try:
-            return open_session(path)
+            return open_session(path, on_gpu)
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise self.checkpoint.damaged(f"ONNX Runtime cannot load {name} ({error})") from None
 

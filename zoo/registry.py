@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from newszoo.network import Network
     from newszoo.predictor import Predictor
     from newszoo.tables.roles import Schema
+    from newszoo.yardstick import Yardstick
 
 TASKS = ("classify", "embed", "similar", "spread", "forecast", "cluster")
 
@@ -36,6 +37,10 @@ class Task:
     def schema(self) -> "Schema":
         """The columns of a table to train on."""
         return import_module(f"newszoo.{self.name}.config").TRAINING
+
+    @property
+    def yardstick(self) -> "Yardstick":
+        return import_module(f"newszoo.{self.name}.config").YARDSTICK
 
     @property
     def network(self) -> type["Network"]:

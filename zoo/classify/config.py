@@ -6,13 +6,15 @@ from typing import Any, ClassVar, Literal, Self, get_args
 from pydantic import Field, field_validator, model_validator
 
 from newszoo.checkpoint import open_checkpoint
-from newszoo.config import Config
+from newszoo.config import Config, FileName, ModelName
 from newszoo.encoders.config import EncoderSettings
 from newszoo.tables.roles import ARTICLES, CATEGORY, PUBLISHED, Schema
 from newszoo.text.words import Engine
+from newszoo.yardstick import HIGHER, Yardstick
 
 LABELLED = Schema((*ARTICLES.roles, CATEGORY), needs=(*ARTICLES.needs, ("category",)))
 TRAINING = Schema((*LABELLED.roles, PUBLISHED), LABELLED.needs)
+YARDSTICK = Yardstick({"accuracy": HIGHER}, "category", stratified=True)
 
 Feature = Literal["headline", "first_sentence", "last_sentence", "topic", "whole_text"]
 FEATURES: tuple[Feature, ...] = get_args(Feature)
@@ -40,9 +42,9 @@ class ClassifyConfig(EncoderSettings, Config):
         "transformer": {"sure_above": 0.9},
     }
 
-    init: str | None = Field(None, description="A checkpoint to start from.")
-    vectors: str | None = Field(None, description="Word vectors to start from: a checkpoint or a word2vec file.")
-    teacher: str | None = Field(None, description="A classifier that labels the rows with no category.")
+    init: ModelName = Field(None, description="A checkpoint to start from.")
+    vectors: ModelName = Field(None, description="Word vectors to start from: a checkpoint or a word2vec file.")
+    teacher: ModelName = Field(None, description="A classifier that labels the rows with no category.")
 
     features: tuple[Feature, ...] = Field(FEATURES, min_length=1, description="What is read of an article.")
     head: int = Field(
@@ -56,7 +58,7 @@ class ClassifyConfig(EncoderSettings, Config):
     multi_label: bool | None = Field(None, description="Several labels a row; unset, the data decide.")
     label_separator: str | None = Field(None, min_length=1, description="Splits a cell into several labels.")
     segmenter: Engine = Field("rjieba", description="Cuts the words of drafted explanations and the baseline.")
-    dictionary: str | None = Field(None, description="A file of the user's own words for the segmenter.")
+    dictionary: FileName = Field(None, description="A file of the user's own words for the segmenter.")
 
     max_terms: int = Field(1_000_000, ge=100, le=4_000_000, description="Most n-grams kept; the rarest go first.")
     ngram_width: int = Field(64, ge=2, le=512, description="Most numbers kept for an n-gram.")

@@ -42,6 +42,15 @@ class ClassifyOptions(Options):
     explain: bool = Field(False, description="Add the phrases and features behind each answer.")
     categories: list[Any] | None = Field(None, description="Names, or rows of name, explanation and parent.")
 
+    @property
+    def is_slow(self) -> bool:
+        return self.explain or self.categories is not None
+
+    def counted(self, records: int) -> Iterator[tuple[str, int, int]]:
+        yield from super().counted(records)
+        yield "records to explain", records * self.explain, limits.REQUEST_EXPLANATIONS
+        yield "categories", len(self.categories or ()), limits.REQUEST_CATEGORIES
+
 
 class ClassifyPredictor(Predictor):
     schema, labelled_schema, options = ARTICLES, LABELLED, ClassifyOptions
@@ -59,6 +68,9 @@ class ClassifyPredictor(Predictor):
         self.feeder = Feeder(self.config, len(self.labels), self._tokens() if self.config.uses_encoder else None)
         self._given = lru_cache(8)(self._given_scheme)
         self._warned: set[float] = set()
+
+    def _joins(self, chunk: Chunk) -> bool:
+        return True
 
     def _tabled(self, options: dict[str, Any]) -> dict[str, Any]:
         given = options.get("categories")

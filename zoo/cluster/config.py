@@ -8,10 +8,12 @@ from newszoo.config import Config
 from newszoo.tables import cells
 from newszoo.tables.inputs import Names
 from newszoo.tables.roles import ID, Role, Schema
+from newszoo.yardstick import HIGHER, LOWER, Yardstick
 
 # Never an input: it is what `evaluate` scores the clusters by.
 LABEL = Role("label", (), cells.name)
 TRAINING = Schema((ID, LABEL), needs=(), others=True)
+YARDSTICK = Yardstick({"purity": HIGHER, "dissimilarity": LOWER})
 
 
 class ClusterConfig(Config):

@@ -41,6 +41,10 @@ class ClusterPredictor(LivePredictor):
         self.updated_schema = Schema(self.schema.roles, self.schema.needs, others=True)
         self._modes, self._lock = Modes.of(self.clusters, self.measure, {}), threading.Lock()
 
+    def _joins(self, chunk: Chunk) -> bool:
+        # A column's other cells can settle how a number or a date is read.
+        return len(chunk) == 1 and all(each.kind != "date" for each in self.clusters.attributes)
+
     def _levels(self, chunk: Chunk) -> list[list[str]]:
         tell_of_absent(chunk, self._names, self._told)
         return [each.read(chunk) for each in self.clusters.attributes]

@@ -5,13 +5,15 @@ from typing import Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from newszoo.config import Config
+from newszoo.config import Config, FileName, ModelName
 from newszoo.encoders.config import EncoderSettings
 from newszoo.tables.roles import ARTICLES, CATEGORY, Schema
 from newszoo.text.words import Engine
+from newszoo.yardstick import HIGHER, Yardstick
 
 # A category is never trained on. It colours the report's map, and is what `evaluate` scores a search by.
 TRAINING = Schema((*ARTICLES.roles, CATEGORY), ARTICLES.needs)
+YARDSTICK = Yardstick({"precision_at_10": HIGHER, "halves_matched": HIGHER})
 
 Method = Literal["skipgram", "cbow", "nnlm", "pv-dm", "pv-dbow", "contrastive", "distilled", "transformer"]
 DOC2VEC, FROM_ENCODER = ("pv-dm", "pv-dbow"), ("distilled", "transformer")
@@ -22,7 +24,7 @@ class EmbedConfig(EncoderSettings, Config):
 
     method: Method | None = Field(None, description="How vectors are learnt; unset, by the length of the texts.")
     fitted: bool = Field(True, description="Fit a text's doc2vec vector; else pool it as the other methods do.")
-    vectors: str | None = Field(None, description="A checkpoint or word2vec file to take in place of training.")
+    vectors: ModelName = Field(None, description="A checkpoint or word2vec file to take in place of training.")
     width: int = Field(100, ge=2, le=1024, description="Numbers in a vector.")
     window: int = Field(5, ge=1, le=32, description="Words read on each side; for `nnlm`, before.")
     negatives: int = Field(5, ge=1, le=64, description="Noise words set against each true one.")
@@ -36,8 +38,8 @@ class EmbedConfig(EncoderSettings, Config):
     pooled_words: int | None = Field(None, ge=1, description="Pool only so many keywords into a text's vector.")
     lead: float = Field(2, ge=0, le=100, description="The extra weight of a text's opening words.")
     segmenter: Engine = Field("rjieba", description="Cuts Chinese into words.")
-    dictionary: str | None = Field(None, description="A file of the user's own words for the segmenter.")
-    stop_words: str | None = Field(None, description="A file of further stop words.")
+    dictionary: FileName = Field(None, description="A file of the user's own words for the segmenter.")
+    stop_words: FileName = Field(None, description="A file of further stop words.")
     simplify: bool | None = Field(None, description="Read Traditional as Simplified; unset, if the corpus is that.")
     compact: bool = Field(False, description="Store the vectors in 8 bits; an encoder's table always is.")
 

@@ -35,6 +35,10 @@ class EmbedOptions(Options):
     nearest: int = Field(0, ge=0, le=1_000, description="Add so many nearest words.")
     next_words: int = Field(0, ge=0, le=1_000, description="Add so many likeliest next words; for `nnlm`.")
 
+    @property
+    def is_slow(self) -> bool:
+        return bool(self.nearest or self.next_words)
+
 
 class WordVectors(Predictor):
     """What every checkpoint that holds word vectors can do with them."""
@@ -48,6 +52,9 @@ class WordVectors(Predictor):
         self.segmenter = self.vocabulary.reading.segmenter
         self.width: int = self.session.get_outputs()[0].shape[1]
         self.tokens = self._tokens() if self.manifest.config["method"] == "transformer" else None
+
+    def _joins(self, chunk: Chunk) -> bool:
+        return True
 
     def vectors(self, texts: Sequence[str] | Numbered) -> np.ndarray:
         """float32 [texts, width]: unit rows, and zeros for a text with no known word."""

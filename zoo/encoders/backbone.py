@@ -87,7 +87,8 @@ class Backbone(nn.Module):
     def read(self, feed: Mapping[str, np.ndarray]) -> tuple[Tensor, Tensor, Tensor]:
         """States, unit vectors and the mask."""
         ids, mask = (torch.from_numpy(feed[name]).to(self.device) for name in ("input_ids", "attention_mask"))
-        return *self(ids, mask), mask.float()
+        states, vectors = self(ids, mask)
+        return states, vectors, mask.float()
 
     @torch.no_grad()
     def vectors(self, texts: Sequence[str]) -> Tensor:

@@ -50,7 +50,7 @@ def _folder(name: str) -> Path:
             snapshot_download(repository, revision=revision or None, allow_patterns=FILES, ignore_patterns=OTHERS)
         )
     except Exception as error:  # The client's errors share no narrower base.
-        cause = error.__cause__ if hasattr(error.__cause__, "response") else error
+        cause: Any = error.__cause__ if hasattr(error.__cause__, "response") else error
         raise hub_error(f"the encoder {name}", cause) from None
 
 

@@ -20,7 +20,8 @@ class Tokens:
 
     def __init__(self, content: bytes) -> None:
         self.content, self._tokenizer = content, Tokenizer.from_buffer(content)
-        self.most, self._padding = self._tokenizer.truncation["max_length"], self._tokenizer.padding["pad_id"]
+        truncation, padding = self._tokenizer.truncation or {}, self._tokenizer.padding or {}
+        self.most, self._padding = truncation["max_length"], padding["pad_id"]
         self._tokenizer.no_padding()
         # A "[SEP]" in a user's text is text.
         self._tokenizer.encode_special_tokens = True

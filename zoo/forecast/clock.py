@@ -74,6 +74,16 @@ def read_times(table: Chunk, expects_dates: bool = False) -> tuple[np.ndarray, b
     return times.round().astype(np.int64), is_dated
 
 
+def latest_rows(table: Chunk, share: float) -> tuple[np.ndarray, dict[str, Any]]:
+    """Which rows lie in the last share of the table's times, and the option that makes `evaluate` start there."""
+    times = read_times(table)[0]
+    distinct = np.unique(times)
+    if not (count := int(share * len(distinct))):
+        return np.zeros(len(times), bool), {}
+    first = table.columns["time"][int((times == distinct[-count]).argmax())]
+    return times >= distinct[-count], {"since": cells.spelled(first)}
+
+
 def in_months(times: np.ndarray) -> np.ndarray | None:
     """The months since 1970, if all of these times fall on one day of their month, or on its last."""
     days = (times // DAY).astype("M8[D]")

@@ -5,13 +5,16 @@ from typing import Literal
 from pydantic import Field
 
 from newszoo.counts.config import CountConfig
+from newszoo.forecast.clock import latest_rows
 from newszoo.tables import cells
 from newszoo.tables.roles import PUBLISHED, Role, Schema
+from newszoo.yardstick import LOWER, Yardstick
 
 SERIES = Role("series", ("topic", "keyword", "unique id", "序列", "话题", "話題", "主题", "关键词"), cells.name)
 TIME = Role("time", ("step", "day", "month", "timestamp", "ds", "published", *PUBLISHED.aliases[1:]))
 VALUE = Role("value", ("count", "volume", "y", "数量", "数值", "次数", "热度"))
 TRAINING = Schema((SERIES, TIME, VALUE), needs=(("time",), ("value",)))
+YARDSTICK = Yardstick({"mae_log1p": LOWER}, "value", latest=latest_rows)
 
 
 class ForecastConfig(CountConfig):

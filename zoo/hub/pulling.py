@@ -85,7 +85,7 @@ def _built(entry: Entry, refresh: bool) -> Path:
             if not (slot.folder and _is_whole(slot.folder)):
                 log.info("Building %s from %s. This is done once.", entry.name, entry.encoder)
                 head, out = STARTERS.path / entry.source, work / "checkpoint"
-                command = [sys.executable, "-P", "-m", "newszoo.train.heads", head, str(entry.encoder), out]
+                command = [sys.executable, "-P", "-m", "newszoo.train.heads", str(head), str(entry.encoder), str(out)]
                 result = subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8")
                 if result.returncode:
                     raise InputError(f"Cannot build {entry.name}. {result.stdout.strip()}")

@@ -4,10 +4,12 @@ from typing import ClassVar
 
 from pydantic import Field
 
+from newszoo.embed.config import YARDSTICK as VECTORS_YARDSTICK
 from newszoo.embed.config import EmbedConfig
 from newszoo.tables.roles import ARTICLES, CATEGORY, PUBLISHED, Schema
 
 TRAINING = Schema((*ARTICLES.roles, CATEGORY, PUBLISHED), ARTICLES.needs)
+YARDSTICK = VECTORS_YARDSTICK
 
 
 class SimilarConfig(EmbedConfig):

@@ -14,7 +14,7 @@ from newszoo.errors import InputError
 from newszoo.page import line_chart, page, score_tables, section
 from newszoo.predictor import Options, Record, collector_paused
 from newszoo.spread.config import TARGET
-from newszoo.spread.inputs import Input, encode
+from newszoo.spread.inputs import DATE_PARTS, Input, encode
 from newszoo.tables import columns
 from newszoo.tables.inputs import tell_of_absent
 from newszoo.tables.rows import Chunk
@@ -29,6 +29,10 @@ class SpreadPredictor(CountPredictor):
         self._names, self._told = list(dict.fromkeys(each.column for each in self.inputs)), set[str]()
         self.schema, labelled = columns.schema_of(self._names), columns.schema_of(self._names, TARGET)
         self.labelled_schema = replace(labelled, needs=(*labelled.needs, ("target",)))
+
+    def _joins(self, chunk: Chunk) -> bool:
+        # A column's other cells can settle how a number or a date is read.
+        return len(chunk) == 1 and not any(each.part in DATE_PARTS for each in self.inputs)
 
     def _ranges(self, chunk: Chunk) -> np.ndarray:
         tell_of_absent(chunk, self._names, self._told)

@@ -54,8 +54,8 @@ class Inheritance:
         table = arrays[FOLDED[0]] if FOLDED[0] in arrays else np.hstack(embeddings)
         rows = np.arange(1, len(table))
         common = rows < (len(embeddings[0]) if embeddings else arrays["vocabulary_common"].item())
-        stored = (arrays[f"vocabulary_{name}"][rows] for name in ("buckets", "weights"))
-        return KnownTerms(arrays["vocabulary_bits"].item(), *stored, common, table[rows])
+        hashes, weights = (arrays[f"vocabulary_{name}"][rows] for name in ("buckets", "weights"))
+        return KnownTerms(arrays["vocabulary_bits"].item(), hashes, weights, common, table[rows])
 
     def prior(self, labels: list[Label], width: int) -> np.ndarray:
         """[width + 1, categories]: the map and the bias that give each shared category its earlier score."""

@@ -1,0 +1,1 @@
+"""The training server: uploads, jobs, publishing and review."""

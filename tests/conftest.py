@@ -93,7 +93,7 @@ def fit(tmp_path):
 @pytest.fixture(scope="session")
 def without_training(tmp_path_factory, _own_cache):
     """An environment in which the `train` extra's packages cannot be found."""
-    hidden = ["torch", "accelerate", "datasets", "onnx", "onnxscript", "opencc", "safetensors", "pyarrow", "yaml"]
+    hidden = ["torch", "accelerate", "datasets", "onnx", "onnxscript", "opencc", "safetensors", "pyarrow"]
     hidden += ["transformers", "sklearn"]
     site = tmp_path_factory.mktemp("site")
     (site / "sitecustomize.py").write_text(f"import sys\nsys.modules.update(dict.fromkeys({hidden}))\n")

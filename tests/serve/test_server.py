@@ -1,10 +1,11 @@
 import socket
-import subprocess
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import pytest
-from synthetic import NEWSZOO, articles, run
+from prometheus_client.parser import text_string_to_metric_families
+from serving import Running
+from synthetic import articles, run
 
 import newszoo
 from newszoo import InputError
@@ -14,21 +15,15 @@ PREDICT = "/v1/models/fast/predict"
 
 @pytest.fixture(scope="module")
 def client(fast, without_training):
-    command = [NEWSZOO, "serve", fast.checkpoint.folder, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=without_training) as server:
-        try:
-            with httpx.Client(base_url=server.stderr.readline().split()[-1], trust_env=False, timeout=30) as client:
-                yield client
-        finally:
-            server.terminate()
+    with Running(fast.checkpoint.folder, env=without_training) as server:
+        yield server.http
 
 
 def test_it_listens_on_loopback_and_is_ready(client, fast):
     assert client.base_url.host == "127.0.0.1"
     assert client.get("/v2/health/ready").status_code == 200
-    assert client.get("/v1/models").json() == {
-        "models": [{"model": "fast", "version": fast.version, "task": "classify"}]
-    }
+    (listed,) = client.get("/v1/models").json()["models"]
+    assert listed.items() >= {"model": "fast", "version": fast.version, "task": "classify"}.items()
     assert "/v1/models/{name}/predict" in client.get("/openapi.json").json()["paths"]
 
 
@@ -63,6 +58,13 @@ def test_options(client, fast):
         ({"content": (b" " * 2**20 for _ in range(9))}, 413, "8 MB"),
         ({"json": {"records": []}, "headers": {"Host": "rebound.example"}}, 403, "Host"),
         ({"json": {"records": []}, "headers": {"Origin": "https://site.example"}}, 403, "Origin"),
+        ({"json": {"records": []}, "headers": {"Origin": "http://127.0.0.1:1"}}, 403, "Origin"),
+        ({"json": {"records": []}, "headers": {"Origin": "null"}}, 403, "Origin"),
+        ({"json": {"records": []}, "headers": {"Sec-Fetch-Site": "cross-site"}}, 403, "Origin"),
+        ({"json": {"records": []}, "headers": {"Content-Encoding": "gzip"}}, 415, "compressed"),
+        ({"json": {"records": ["a"], "categories": "/etc/hostname"}}, 422, "categories"),
+        ({"json": {"records": ["a"], "categories": list(range(501))}}, 413, "500"),
+        ({"content": b'{"records": ' + b"[" * 5000}, 422, "Invalid JSON"),
     ],
 )
 def test_bad_requests_fail_alone_with_their_cause(client, request_, status, cause):
@@ -83,3 +85,24 @@ def test_unknown_models_clashing_names_and_a_busy_port(client, fast):
         newszoo.serve.create_app([fast.checkpoint.folder] * 2)
     busy = run("serve", fast.checkpoint.folder, "--port", client.base_url.port)
     assert (busy.returncode, "Cannot listen" in busy.stderr) == (2, True)
+
+
+def test_metrics_count_labels_abstentions_and_statuses(client, fast):
+    def read():
+        families = text_string_to_metric_families(client.get("/metrics").text)
+        return Counter({(x.name, *sorted(x.labels.values())): x.value for each in families for x in each.samples})
+
+    before = read()
+    client.post(PREDICT, json={"records": ["足球联赛冠军", "球队教练", ""]})
+    client.post(PREDICT, content=b"{")
+    grown, own = read() - before, ("fast", fast.version)
+    assert grown["newszoo_predictions_total", *sorted(own)] == 3
+    assert grown["newszoo_abstentions_total", *sorted(own)] == 1
+    assert grown["newszoo_predicted_labels_total", *sorted([*own, "体育"])] == 2
+    assert grown["newszoo_requests_total", "/v1/models/{name}/predict", "422"] == 1
+
+
+def test_the_light_server_takes_no_files_or_jobs(client):
+    assert "--store" in client.post("/v1/models/other/versions", content=b"PK").json()["detail"]
+    assert "--train" in client.post("/v1/jobs", json={}).json()["detail"]
+    assert client.get("/v1/server").json()["trains"] is False

@@ -27,10 +27,13 @@ benchmarks: .venv/benchmarks-$(SOURCES)
 	$(if $(DATA),,$(error Give the folder of data sets: make benchmarks DATA=path))
 	$(BIN)/python benchmarks/classify.py $(DATA)
 	$(BIN)/python benchmarks/matcher.py $(DATA)
+	$(BIN)/python benchmarks/transformer.py $(DATA)
+	$(BIN)/python benchmarks/unseen.py $(DATA)
 	$(BIN)/python benchmarks/embed.py $(DATA)
 	$(BIN)/python benchmarks/similar.py $(DATA)
 	$(BIN)/python benchmarks/spread.py $(DATA)
 	$(BIN)/python benchmarks/cluster.py $(DATA)
+	$(BIN)/python benchmarks/serve.py $(DATA)
 	$(BIN)/python benchmarks/gpu.py $(DATA)/chinanews/train.jsonl.gz $(DATA)/chinanews/dev.jsonl.gz
 
 .venv/%-$(SOURCES): pyproject.toml constraints.txt | $(BIN)/python

@@ -1,20 +1,27 @@
 """ESIM training in pairs a second, beside a plain eager loop over the same network. Uses a GPU if there is one.
 
-python gpu.py TRAIN DEV [--epochs N] [--set KEY=VALUE]...
+python gpu.py TRAIN DEV [--epochs N] [--set KEY=VALUE]... [--predict MODEL...]
+
+With --predict, it times those classifiers on DEV instead: through ONNX Runtime's CPU provider, and its CUDA provider.
 """
 
 import argparse
+import os
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.utils import send_to_device
-from measure import show
+from measure import one_at_a_time, rates, show
 
+import newszoo
 from newszoo.registry import Task
+from newszoo.tables.reader import read_table
+from newszoo.tables.roles import ARTICLES
 from newszoo.train.hardware import start_accelerator
 from newszoo.train.loop import Loop
 from newszoo.train.monitor import Monitor
@@ -72,13 +79,31 @@ def measure(name: str, job: Job, folder: Path, accelerator: Accelerator) -> None
     show(name, pairs_a_second=pairs / seconds, seconds=seconds, dev_accuracy=stage.evaluate(accelerator)["accuracy"])
 
 
+def providers(name: str, dev: str) -> None:
+    rows = [row for chunk in read_table(dev, ARTICLES) for row in chunk.records()][:1_000]
+    batched, singly = {}, {}
+    for device in ("cpu", "cuda"):
+        os.environ["NEWSZOO_DEVICE"] = device
+        batched[device] = predict = newszoo.load(name).predict
+        singly[device] = partial(one_at_a_time, predict)
+    pairs = zip(*(predict(rows) for predict in batched.values()), strict=True)
+    show(f"{name}: providers", largest_gap=max(abs(one["score"] - other["score"]) for one, other in pairs))
+    show(f"{name}: rows a second", **rates(batched, rows, 2, time.perf_counter))
+    show(f"{name}: one at a time", **rates(singly, rows[:100], 2, time.perf_counter))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("train")
     parser.add_argument("dev")
     parser.add_argument("--epochs", type=int, default=2)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument("--predict", nargs="+", default=[], metavar="MODEL")
     chosen = parser.parse_args()
+    for name in chosen.predict:
+        providers(name, chosen.dev)
+    if chosen.predict:
+        raise SystemExit
     task, accelerator = Task("classify"), start_accelerator(mixed_precision=True)
     settings = {"preset": "paper", "epochs": chosen.epochs, **dict(pair.split("=", 1) for pair in chosen.set)}
     job = Job(chosen.train, chosen.dev, {}, task.schema, task.config.resolve(settings))

@@ -29,9 +29,13 @@ class Admission:
         predicts = scope["needs"] == Access.PREDICT and scope["method"] == "POST"
         is_upload = not predicts and _UPLOAD.fullmatch(f"{scope['method']} {route_path(scope)}")
         most, headers, size = limits.UPLOAD_BYTES if is_upload else limits.REQUEST_BYTES, dict(scope["headers"]), 0
+        is_whole = scope["method"] == "GET"
 
         async def counted() -> Message:
-            nonlocal size
+            nonlocal size, is_whole
+            # An answer that is being sent listens for a disconnect, which is then no fault.
+            if is_whole:
+                return await receive()
             try:
                 async with asyncio.timeout(STALL_SECONDS):
                     message = await receive()
@@ -39,6 +43,7 @@ class Admission:
                 raise Refusal(408, "The request stalled.") from None
             if message["type"] == "http.disconnect":
                 raise Refusal(400, "The request was cut off.")
+            is_whole = not message.get("more_body")
             size += (more := len(message.get("body", b"")))
             self._bytes += more * predicts
             if size > most:
@@ -55,8 +60,7 @@ class Admission:
             return await failure(scope, _busy())(scope, receive, send)
         self._requests += predicts
         try:
-            # A file that is being sent listens for a disconnect, which is then no fault.
-            await self.app(scope, receive if scope["method"] == "GET" else counted, send)
+            await self.app(scope, counted, send)
         finally:
             self._requests -= predicts
             self._bytes -= size * predicts

@@ -75,7 +75,7 @@ class Models:
     def start_with(self, models: Iterable[Source]) -> None:
         """Each is MODEL, NAME=MODEL or NAME@VERSION=MODEL. One that the store has already is left as it stands."""
         given, owners = dict[tuple[str, str | None], tuple[Checkpoint, str]](), dict[str, str]()
-        for model in map(os.fspath, models):
+        for model in map(str, models):
             named = None if os.path.exists(model) else _NAMED.fullmatch(model)
             name, version, source = named.groups() if named else (None, None, model)
             checkpoint = open_checkpoint(source)

@@ -49,8 +49,10 @@ class Store:
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
         held = ExitStack()
         self.close = weakref.finalize(self, held.close)
-        self.folder = Path(folder or held.enter_context(tempfile.TemporaryDirectory(prefix="newszoo-")))
-        self.folder = self.folder.expanduser().resolve()
+        folder = folder or held.enter_context(
+            tempfile.TemporaryDirectory(prefix="newszoo-", ignore_cleanup_errors=True)
+        )
+        self.folder = Path(folder).expanduser().resolve()
         self._file = Database(self.folder / FILE, _SCHEMA, STORE_VERSION, APPLICATION_ID, "--store")
         try:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)

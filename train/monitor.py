@@ -43,6 +43,7 @@ class Monitor:
     def show(self, stage: str, done: int, total: int, loss: float) -> None:
         if stage not in self._tasks:
             self._tasks[stage] = self._bar.add_task(stage, total=total)
+            self._written_at = time.monotonic()
         self._bar.update(self._tasks[stage], completed=done)
         self._place = {"stage": stage, "step": done, "steps": total}
         self._losses.append(loss)

@@ -131,9 +131,12 @@ class Predictor(ABC):
 
     def replay(self) -> None:
         """Refuse to go on unless the checkpoint's reference inputs still give their stored outputs."""
-        reference = json.loads((self.checkpoint.folder / REFERENCE).read_bytes())
-        stored, fresh = reference["outputs"], self.predict(reference["inputs"])
-        if not _agree(list(map(self._steady, stored)), list(map(self._steady, fresh)), self._leeway):
+        try:
+            reference = json.loads((self.checkpoint.folder / REFERENCE).read_bytes())
+            inputs, stored = list(reference["inputs"]), list(map(self._steady, reference["outputs"]))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise self.checkpoint.damaged(f"{REFERENCE} holds no inputs and outputs") from None
+        if not _agree(stored, list(map(self._steady, self.predict(inputs))), self._leeway):
             raise self.checkpoint.damaged(f"its answers differ from those in {REFERENCE}")
 
     def _tabled(self, options: dict[str, Any]) -> dict[str, Any]:

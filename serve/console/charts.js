@@ -14,8 +14,9 @@ function shape(tag, attributes, ...children) {
 
 /** About five round numbers that span the values. */
 function ticks(values) {
-  const [low, high] = [Math.min(...values), Math.max(...values)];
-  const rough = Math.max((high - low || Math.abs(high) || 1) / 5, values.every(Number.isInteger) ? 1 : 1e-6);
+  const spanned = new Set(values).size > 1 ? values : [0, ...values];
+  const [low, high] = [Math.min(...spanned), Math.max(...spanned)];
+  const rough = Math.max((high - low || 1) / 5, values.every(Number.isInteger) ? 1 : 1e-6);
   const step = [1, 2, 5, 10].map((each) => each * 10 ** Math.floor(Math.log10(rough))).find((each) => each >= rough);
   const first = Math.floor(low / step + 1e-9);
   const count = Math.max(Math.ceil(high / step - 1e-9) - first, 1) + 1;

@@ -17,7 +17,7 @@ function chartsOf(curves) {
   const draw = (isRunning) => {
     const stages = [...curves.stages.keys()];
     if (!stages.length) return fill(view, note(isRunning ? t("The curves appear once training begins.") : t("There are no curves.")));
-    const scored = stages.findLast((each) => curves.line(each, "dev_loss").length);
+    const scored = stages.findLast((each) => curves.line(each, "dev_loss").length || curves.scores(each).length);
     const stage = chosen ?? ((!isRunning && scored) || stages.at(-1));
     const losses = [[t("training"), curves.line(stage, "loss")], [t("dev"), curves.line(stage, "dev_loss")]];
     const scores = curves.scores(stage).map((name) => lineChart(term(name.slice(4)), t("step"), [[t("dev"), curves.line(stage, name)]]));

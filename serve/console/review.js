@@ -24,13 +24,13 @@ export function corrector(model, { title, body, ranking = [] }, onSaved) {
   return view;
 }
 
-/** As the live version was trained, if its job is still there; otherwise on from the live version. */
+/** As the live version was trained, if its job is still there; otherwise the user gives the table. */
 async function trainAgain(model) {
   const { job } = model.versions.find(({ live }) => live);
   const earlier = job && (await get(path("jobs", job)).catch(() => null));
-  const base = earlier ? { like: job } : { settings: { init: model.model } };
+  if (!earlier) return void (location.hash = address("train", model.model));
   const name = t("{0} with corrections", model.model);
-  const started = await post(path("jobs"), { task: model.task, name, corrections: model.model, ...base });
+  const started = await post(path("jobs"), { task: model.task, name, corrections: model.model, like: job });
   location.hash = address("jobs", started.id);
 }
 

@@ -41,11 +41,12 @@ function settingsOf(text) {
   );
 }
 
-function jobForm(task, encoders, chosenTable) {
+function jobForm(task, encoders, chosenTable, corrected) {
   const preset = select(task.presets, task.presets[0]);
   const name = el("input", { maxLength: 200 });
   const share = el("input", { type: "number", min: 0, max: 50, value: 10, required: true });
   const text = el("textarea", { rows: 3, placeholder: "epochs=5" });
+  const corrections = task.task === "classify" && corrected;
   const described = Object.entries(task.settings);
   const fileSettings = described.filter(([, { source }]) => source === "file").map(([key]) => key);
   const tables = ["dev", "test", ...(task.task === "classify" ? ["categories"] : [])];
@@ -53,6 +54,7 @@ function jobForm(task, encoders, chosenTable) {
   const submit = async () => {
     const settings = { ...settingsOf(text.value), preset: preset.value };
     const job = { task: task.task, name: name.value, hold_back: share.value / 100, settings, ...chosenTable };
+    if (corrections) job.corrections = corrections;
     for (const [key, input] of files.filter(([, each]) => each.files.length)) {
       (tables.includes(key) ? job : settings)[key] = (await upload(input.files[0])).id;
     }
@@ -75,7 +77,7 @@ function jobForm(task, encoders, chosenTable) {
   );
 }
 
-export async function trainPage() {
+export async function trainPage(corrected) {
   const [{ tasks, encoders }, { uploads }] = await Promise.all([get(path("tasks")), get(path("uploads"))]);
   const chosen = { data: null, columns: {}, ignore: [] };
   const [preview, start] = [el("div"), el("div")];
@@ -95,7 +97,7 @@ export async function trainPage() {
     steps.hidden = true;
     chosen.data = Number(earlier.value) || null;
     discard.hidden = !chosen.data;
-    fill(start, jobForm(task(), encoders, chosen));
+    fill(start, jobForm(task(), encoders, chosen, corrected));
     if (chosen.data) await showPreview();
   }
 
@@ -120,5 +122,6 @@ export async function trainPage() {
   const discard = Object.assign(button(t("Delete upload"), drop, "danger"), { hidden: true });
   const choices = [field(t("Task"), taskChoice), field(t("Table"), file), sent, field(t("Or an earlier upload"), earlier)];
   const forms = note(t("Excel, CSV, TSV, JSON, JSON Lines or Parquet, of up to 2 GB."));
-  return [el("h1", {}, t("Train")), section(t("1. Choose a task and a table"), row(choices, discard), forms), steps];
+  const added = corrected && el("p", {}, t("Give the table that {0} learnt from. Its corrections will be added.", corrected));
+  return [el("h1", {}, t("Train")), section(t("1. Choose a task and a table"), added, row(choices, discard), forms), steps];
 }

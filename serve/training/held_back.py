@@ -55,7 +55,7 @@ def choose(
     chunks: Iterable[Chunk], yardstick: Yardstick, share: float
 ) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
     """Each row's fingerprint, whether it is held back, and the options with which those are scored."""
-    prints, truths, whole = [], [], []
+    prints, truths, whole = list[int](), list[str](), list[Chunk]()
     for chunk in chunks:
         prints += [fingerprint(row, yardstick.truth) for _, row in rows_of(chunk)]
         truths += map(repr, chunk.columns[yardstick.truth]) if yardstick.stratified and yardstick.truth else ()

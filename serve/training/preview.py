@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -48,9 +49,10 @@ def _shown(cell: Any) -> str:
 def preview(path: Path, task: str, columns: dict[str, str], ignore: list[str]) -> dict[str, Any]:
     """`problem` is why training would refuse this header, if it would."""
     schema = Task(task).schema.using(columns, ignore)
-    try:
+    header, rows = list[str](), list[list[str]]()
+    with suppress(InputError):
         header, rows = _opening(path, _Whole(schema.roles, schema.needs, schema.columns))
-    except InputError:
+    if not schema.present(header):
         # With no name of a role to go by, the header is the first row that is as full as the rest.
         header, rows = _opening(path, _Whole((), ()))
     roles, problem = {}, None

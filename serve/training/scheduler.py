@@ -13,6 +13,7 @@ import signal
 import subprocess
 import threading
 import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,8 +77,8 @@ def _kill(group: int | None) -> None:
 @dataclass
 class _Child:
     process: "subprocess.Popen[bytes]"
-    # The system's count, as it stood when the child was last seen alive.
-    memory_kills: tuple[int, int]
+    # The system's count over the last ten seconds, as a large process takes some time to die.
+    memory_kills: deque[int]
 
 
 class Scheduler:
@@ -133,7 +134,6 @@ class Scheduler:
         try:
             if lock := _locked(folder / LOCK):
                 with lock, (folder / LOG).open("ab") as output:
-                    lock.truncate(0)
                     process = subprocess.Popen(
                         children.command("newszoo.serve.training.runner", lock.fileno()),
                         cwd=folder,
@@ -145,7 +145,7 @@ class Scheduler:
                         process_group=0,
                     )
                 children.give_way(process.pid)
-                self._children[number] = _Child(process, (memory_kills(),) * 2)
+                self._children[number] = _Child(process, deque([memory_kills()], round(10 / TICK_SECONDS)))
         except OSError as error:
             self._end(number, "failed", f"The job cannot start: {error.strerror}.")
 
@@ -155,16 +155,14 @@ class Scheduler:
             self._stop(number)
         if child := self._children.get(number):
             if child.process.poll() is None:
-                # A large process takes some time to die, so the count is remembered from a while back.
-                if int(time.monotonic() / TICK_SECONDS) % 100 == 0:
-                    child.memory_kills = (child.memory_kills[1], memory_kills())
-                return
+                return child.memory_kills.append(memory_kills())
             _kill(child.process.pid)
         if not folder.is_dir():
             return self._end(number, "failed", "The job's folder has been removed.")
         if not (lock := _locked(folder / LOCK)):
             return
-        lock.close()
+        with lock:
+            lock.truncate(0)
         self._end(number, *self._outcome(job, child))
         self._children.pop(number, None)
 

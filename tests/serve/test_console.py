@@ -35,7 +35,10 @@ def page():
 
 def _shoot(page, name):
     if folder := os.environ.get("NEWSZOO_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+        # A frame is painted only inside the window.
+        page.set_viewport_size({"width": 1200, "height": page.evaluate("document.body.scrollHeight")})
+        page.wait_for_timeout(300)
+        page.screenshot(path=Path(folder, f"{name}.png"))
 
 
 def _press(page, name):

@@ -50,7 +50,7 @@ def test_the_commands_from_a_file_to_a_live_model(server, tmp_path):
     assert job in records(jobs("list"))
     log = jobs("logs", job["id"]).stdout
     assert ("Holding back" in log, "newszoo-store" in log) == (True, False)
-    assert any("dev_loss" in point for point in records(jobs("metrics", job["id"])))
+    assert any("dev_quantile_loss" in point for point in records(jobs("metrics", job["id"])))
     assert records(jobs("show", job["id"], "--report", "report.html"))[0]["request"]["columns"] == {"target": "评论数"}
     assert "<h1>Evaluation" in (tmp_path / "report.html").read_text("utf-8")
 

@@ -60,7 +60,7 @@ class ClassifyNetwork(Network):
             terms = vocabulary.common.item()
             self.esim = EsimBag(terms, category_sequences, config.members, config.esim_width, config.esim_hidden)
         self.register_buffer("calibration", torch.tensor([2.0, 2.0, 0.0]))
-        self.transformer = backbone and EncoderMatcher(backbone, labels, config)
+        self.transformer = EncoderMatcher(backbone, labels, config) if backbone else None
         if backbone:
             self.register_buffer("blend", torch.tensor([0.3, 0.7, 0.0]))
         self.register_buffer("mix", torch.tensor([0.9, 0.1, 0.0] if backbone else [0.5, 0.5, 0.0]))

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # The strict mode lets mypy and import-linter find the five folders under their one name.
-INSTALL := $(BIN)/python -m pip install -q -c constraints.txt --config-settings editable_mode=strict -e
+INSTALL := $(BIN)/python -m pip install -q --no-compile -c constraints.txt --config-settings editable_mode=strict -e
 # A strict install links each file by name, so it is repeated when one is added or removed.
 SOURCES := $(shell find zoo export train serve cli -name '*.py' | sort | cksum | cut -d' ' -f1)
 DEMO := runs/demo
@@ -15,7 +15,7 @@ demo: .venv/train-$(SOURCES)
 	$(BIN)/newszoo predict $(DEMO) examples/data/headlines.csv
 
 test: lint examples/node_modules
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 3 --dist loadfile
 
 lint: .venv/test-$(SOURCES)
 	$(BIN)/ruff check .

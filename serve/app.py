@@ -18,6 +18,7 @@ from newszoo.serve.models import Source
 from newszoo.serve.routes import console, embeddings, inference_protocol, models, predictions
 from newszoo.serve.server import Server, open_models
 from newszoo.serve.settings import Settings
+from newszoo.serve.shortcut import Shortcut
 from newszoo.serve.wire import Json, refuse
 
 
@@ -53,10 +54,11 @@ def assemble(server: Server) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         lifespan=server.lifespan,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         default_response_class=Json,
         exception_handlers=dict.fromkeys((InputError, HTTPException, RequestValidationError), refuse),
     )
-    # Routes are tried in order, so the busiest come first.
+    app.state.busy_routes = []
     for part in (predictions, inference_protocol, embeddings, models, console):
         part.add_routes(app, server)
     if settings.train:
@@ -64,6 +66,7 @@ def assemble(server: Server) -> FastAPI:
 
         for part in (uploads, jobs, reviews):
             part.add_routes(app, server)
+    app.add_middleware(Shortcut, app.state.busy_routes)
     app.add_middleware(Admission, settings.queue)
     app.add_middleware(Guard, settings.local_only, settings.token, settings.admin_token, settings.allow_hosts)
     app.add_middleware(server.metrics.timing)

@@ -1,15 +1,12 @@
 """Bodies of requests and answers, and errors in the shape that each protocol's clients expect."""
 
-import re
-from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 import pydantic_core
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, ValidationError
 from starlette.exceptions import HTTPException
-from starlette.routing import request_response
 from starlette.types import Scope
 
 from newszoo.config import describe
@@ -84,19 +81,3 @@ def failure(scope: Scope, error: Exception) -> Response:
 
 async def refuse(request: Request, error: Exception) -> Response:
     return failure(request.scope, error)
-
-
-def add_busy_route(
-    app: FastAPI,
-    path: str,
-    endpoint: Callable[[Request], Awaitable[Response]],
-    body: type[BaseModel],
-    answer: type[BaseModel] | None = None,
-) -> None:
-    """A POST route that is documented by FastAPI, and called without its search for parameters."""
-    names = re.findall(r"{(\w+)}", path)
-    parameters = [{"name": name, "in": "path", "required": True, "schema": {"type": "string"}} for name in names]
-    extra = documented(body) | {"parameters": parameters}
-    app.post(path, response_model=answer, openapi_extra=extra)(endpoint)
-    route: Any = app.router.routes[-1]
-    route.app = request_response(endpoint)

@@ -8,6 +8,8 @@ from synthetic import SMALL, VECTORS, articles, tiny_encoder
 import newszoo
 
 os.environ["HF_HUB_OFFLINE"] = "1"
+# Tests run side by side, where threads that wait for each other would only spin.
+os.environ["OMP_NUM_THREADS"] = "1"
 os.environ.pop("NEWSZOO_CATALOGUE", None)
 FROM_ENCODER = ("transformer", "distilled")
 

@@ -10,7 +10,8 @@ from pydantic import BaseModel, field_validator
 from newszoo.errors import InputError
 from newszoo.predictor import Record
 from newszoo.serve.server import Server
-from newszoo.serve.wire import Json, add_busy_route, parse
+from newszoo.serve.shortcut import add_busy_route
+from newszoo.serve.wire import Json, parse
 
 
 class EmbeddingsRequest(BaseModel):

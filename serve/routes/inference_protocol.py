@@ -9,8 +9,9 @@ from newszoo.errors import InputError, listing
 from newszoo.predictor import Record
 from newszoo.serve.models import Served
 from newszoo.serve.server import Server
+from newszoo.serve.shortcut import add_busy_route
 from newszoo.serve.tensors import Tensor, described, to_records, to_tensor
-from newszoo.serve.wire import Json, add_busy_route, parse
+from newszoo.serve.wire import Json, parse
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
 # Parameters that belong to the protocol or its clients. All others are the model's options.

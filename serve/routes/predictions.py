@@ -12,7 +12,8 @@ from newszoo.predictor import LivePredictor, Options
 from newszoo.serve.batching import within_limits
 from newszoo.serve.models import Served
 from newszoo.serve.server import Server
-from newszoo.serve.wire import Json, Strict, add_busy_route, documented, parse
+from newszoo.serve.shortcut import add_busy_route
+from newszoo.serve.wire import Json, Strict, documented, parse
 
 EXAMPLE = '{"records": [{"title": "…"}]}'
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from newszoo.errors import InputError, listing
@@ -39,7 +39,15 @@ PUBLISHED = Role(
 
 
 def key_of(header: Any) -> str:
+    """A server meets the same few names in every request."""
+    return (_known_key if type(header) is str and len(header) < 64 else _key)(header)
+
+
+def _key(header: Any) -> str:
     return cells.folded(header).replace("_", " ")
+
+
+_known_key = lru_cache(1024)(_key)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ PINNED = {
 }
 # Most of the labelled rows have no body, so features of the body alone would tell only which set a row came from.
 FEATURES = ("headline", "whole_text")
+MODEL_LABELLED = " Where one of those sets' categories covers several of these, its rows are model-labelled."
 WORDS, WIDTH = 60_000, 100
 
 
@@ -66,6 +67,8 @@ def zero_shot(encoder: str, sets: tuple[str, ...] = NEWS_SETS) -> Callable[[Path
     def build(data: Path, out: Path) -> Predictor:
         train, dev = general_news(data, sets, headlines_a_category=400)
         settings = {"frozen": True, "features": FEATURES, "max_terms": 10_000, "sure_above": 1, "epochs": 2}
+        # BERT was not trained for cosines, and its vectors of whole articles lie too far from those of short phrases.
+        settings["headline_only"] = encoder.startswith(CHINESE)
         return fit("classify", train, dev=dev, categories=CATEGORIES, out=out, encoder=encoder, **settings)
 
     return build
@@ -89,9 +92,9 @@ def _accuracy(name: str) -> Callable[[Predictor, Path], float]:
     return lambda model, data: model.evaluate(general_news(data, (name,), splits=("test",))[0])["accuracy"]
 
 
-def _unseen(name: str) -> Callable[[Predictor, Path], float]:
+def _unseen(name: str, every: int = 1) -> Callable[[Predictor, Path], float]:
     categories = Path(__file__).parent.parent / "benchmarks" / "categories" / f"{name}.csv"
-    return lambda model, data: model.evaluate(read(data, name, "test"), categories=categories)["accuracy"]
+    return lambda model, data: model.evaluate(read(data, name, "test")[::every], categories=categories)["accuracy"]
 
 
 def _word_pairs(pairs: int) -> Callable[[Predictor, Path], float]:
@@ -122,7 +125,7 @@ ALL = {
         ON_NEWS,
     ),
     "news-zh-esim": Starter(
-        news(preset="esim", features=FEATURES, max_terms=100_000, esim_terms=16_000, epochs=3),
+        news(preset="esim", features=FEATURES, max_terms=88_000, esim_terms=13_000, epochs=3),
         "zh",
         "The same categories, with the bagged ESIM as a second stage.",
         NEWS,
@@ -145,8 +148,9 @@ ALL = {
     "zeroshot-zh": Starter(
         zero_shot(PINNED["zeroshot-zh"]),
         "zh",
-        "The same for Chinese alone: more accurate, and slower. Built on first use, from a 410 MB download.",
+        "The same for Chinese alone, by the headline: slower. Built on first use, from a 410 MB download.",
         [CHINESE, *NEWS],
+        {"chinanews accuracy, by names and explanations alone": _unseen("chinanews", every=4)},
     ),
 }
 
@@ -159,7 +163,8 @@ def ship(name: str, model: Predictor, data: Path) -> Entry:
     shutil.copytree(model.checkpoint.folder, folder)
     size = sum(path.stat().st_size for path in folder.iterdir() if name in PINNED or path.name != WEIGHTS)
     card = (folder / CARD).read_text("utf-8").replace("THIS_FOLDER", name)
-    credit = f"{starter.description}\n\nIt learnt from: {'; '.join(starter.data)}.\n\n## Data"
+    credit = f"{starter.description}\n\nIt learnt from: {'; '.join(starter.data)}."
+    credit += MODEL_LABELLED * (manifest.task == "classify") + "\n\n## Data"
     (folder / CARD).write_text(card.replace("## Data", credit, 1), "utf-8")
     if name in PINNED:
         save_head(folder)

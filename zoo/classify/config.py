@@ -79,6 +79,7 @@ class ClassifyConfig(EncoderSettings, Config):
     sure_above: float = Field(0.8, ge=0, le=1, description="The second stage is skipped above this score.")
 
     frozen: bool = Field(False, description="Leave the encoder's weights as they are.")
+    headline_only: bool = Field(False, description="The encoder reads the headline, or with none the opening words.")
     encoder_rate: float | None = Field(None, gt=0, description="The encoder's learning rate; unset, by its width.")
 
     @classmethod

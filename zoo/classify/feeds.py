@@ -15,6 +15,13 @@ if TYPE_CHECKING:
 
 Texts = Mapping[str, Sequence[str]]
 Feed = dict[str, np.ndarray]
+OPENING_CHARACTERS = 40
+
+
+def for_encoder(texts: Texts, config: ClassifyConfig) -> list[str]:
+    if not config.headline_only:
+        return joined(texts)
+    return [title or body[:OPENING_CHARACTERS] for title, body in zip(texts["title"], texts["body"], strict=True)]
 
 
 class Feeder:
@@ -32,7 +39,7 @@ class Feeder:
             return list(codepoints.batches(texts, self._most_rows)), partial(codepoints.feed, texts)
         from newszoo.encoders.tokens import BATCH_TOKENS, by_length
 
-        ids = tokens.ids(joined(texts))
+        ids = tokens.ids(for_encoder(texts, self.config))
         # Only some of a batch's rows reach the encoder.
         groups = by_length(np.fromiter(map(len, ids), int, len(ids)), 2 * BATCH_TOKENS)
         return list(groups), lambda rows: codepoints.feed(texts, rows) | tokens.padded([ids[row] for row in rows])

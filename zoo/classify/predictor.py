@@ -109,7 +109,7 @@ class ClassifyPredictor(Predictor):
             raise InputError(
                 f"{len(labels):,} categories are over an encoder's limit of {limits.ENCODER_CATEGORIES:,}."
             )
-        return self._own.choose(labels, known, TextMatcher(labels, tokens, self._by_text))
+        return self._own.choose(labels, known, TextMatcher(labels, tokens, self._by_text, self.config))
 
     @cached_property
     def _by_text(self) -> InferenceSession:

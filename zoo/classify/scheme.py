@@ -9,7 +9,8 @@ from onnxruntime import InferenceSession
 
 from newszoo.classify.answers import Family
 from newszoo.classify.categories import phrases
-from newszoo.classify.feeds import Texts
+from newszoo.classify.config import ClassifyConfig
+from newszoo.classify.feeds import Texts, for_encoder
 from newszoo.manifest import Label
 from newszoo.tables import cells
 from newszoo.tables.roles import joined
@@ -88,7 +89,10 @@ def _units(text: str) -> tuple[str, ...]:
 class TextMatcher:
     """Scores categories by their names and explanations alone, through CATEGORIES_GRAPH."""
 
-    def __init__(self, labels: list[Label], tokens: "Tokens", session: InferenceSession) -> None:
+    def __init__(
+        self, labels: list[Label], tokens: "Tokens", session: InferenceSession, config: ClassifyConfig
+    ) -> None:
+        self._config = config
         self._tokens, self._session, self._mentions = tokens, session, Mentions(labels)
         own, width = list(map(phrases, labels)), session.get_inputs()[2].shape[1]
         texts = [text for each in own for text in each]
@@ -96,8 +100,7 @@ class TextMatcher:
         self._vectors = np.stack([x.mean(axis=0) for x in np.split(vectors, np.cumsum(list(map(len, own)))[:-1])])
 
     def __call__(self, texts: Texts) -> np.ndarray:
-        whole = joined(texts)
-        return self._run("scores", whole, self._vectors, self._mentions(whole))
+        return self._run("scores", for_encoder(texts, self._config), self._vectors, self._mentions(joined(texts)))
 
     def _run(self, output: str, texts: Sequence[str], categories: np.ndarray, mentions: np.ndarray) -> np.ndarray:
         def run(rows: np.ndarray, feed: dict[str, np.ndarray]) -> np.ndarray:

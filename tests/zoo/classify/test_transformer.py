@@ -10,6 +10,8 @@ from tokenizers import Tokenizer
 
 import newszoo
 from newszoo import InputError
+from newszoo.classify.config import ClassifyConfig
+from newszoo.classify.feeds import for_encoder
 from newszoo.encoders.config import EncoderSettings
 from newszoo.encoders.pretrained import open_encoder
 from newszoo.export.write import load_network
@@ -89,6 +91,11 @@ def test_a_desk_adds_a_category_to_its_own(matcher):
     for option in ({"explain": True}, {"min_precision": 0.9}):
         with pytest.raises(InputError, match="Leave out one option"):
             matcher.predict(rows, categories=NEW, **option)
+
+
+def test_an_encoder_can_be_kept_to_the_headline():
+    texts = {"title": ["球队夺冠", ""], "body": ["股市大涨", "长" * 99]}
+    assert for_encoder(texts, ClassifyConfig.resolve({"headline_only": True})) == ["球队夺冠", "长" * 40]
 
 
 def test_odd_texts_and_explanations(matcher):

@@ -18,6 +18,7 @@ from newszoo.classify.categories import category_texts
 from newszoo.classify.config import ClassifyConfig
 from newszoo.classify.encoder import feature_encoder
 from newszoo.classify.evaluation import Tally
+from newszoo.classify.feeds import for_encoder
 from newszoo.classify.network import ClassifyNetwork
 from newszoo.classify.terms import TermTable
 from newszoo.classify.vocabulary import Vocabulary
@@ -111,7 +112,8 @@ class ClassifyRecipe(Recipe):
             prior = earlier.prior(corpus.labels, table.shape[1]) if earlier else np.zeros((table.shape[1] + 1, count))
             save_file({"table": table.astype("f4"), "prior": prior.astype("f4"), "sources": sources}, folder / START)
         if self.backbone:
-            ids = (self.backbone.tokens.ids(joined(x)) for x in chain((x for _, x in pages(texts)), [categories]))
+            read = chain((for_encoder(x, self.job.config) for _, x in pages(texts)), [joined(categories)])
+            ids = map(self.backbone.tokens.ids, read)
             chunks = ({"ids": ragged([np.array(row, np.int32) for row in page])} for page in ids)
             store(folder / TOKEN_IDS, {"ids": pa.list_(pa.int32())}, chunks)
         save_file({"folds": fold_table(), **vars(vocabulary)}, folder / TABLES)

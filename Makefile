@@ -3,10 +3,12 @@ BIN := .venv/bin
 # The strict mode lets mypy and import-linter find the five folders under their one name.
 INSTALL := $(BIN)/python -m pip install -q --no-compile -c constraints.txt --config-settings editable_mode=strict -e
 # A strict install links each file by name, so it is repeated when one is added or removed.
-SOURCES := $(shell find zoo export train serve cli -name '*.py' | sort | cksum | cut -d' ' -f1)
+SOURCES := $(shell find zoo export train serve cli -type f -not -name '*.pyc' | sort | cksum | cut -d' ' -f1)
 DEMO := runs/demo
+# Modules are compiled at their first import, and must then be kept.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test test-all lint benchmarks
 
 demo: .venv/train-$(SOURCES)
 	$(BIN)/newszoo train classify examples/data/news.csv --categories examples/data/categories.csv \
@@ -15,7 +17,10 @@ demo: .venv/train-$(SOURCES)
 	$(BIN)/newszoo predict $(DEMO) examples/data/headlines.csv
 
 test: lint examples/node_modules
-	$(BIN)/pytest -q -n 3 --dist loadfile
+	$(BIN)/pytest -q -n 3 --dist loadfile -m "not slow"
+
+test-all: test
+	$(BIN)/pytest -q -n 2 -m slow
 
 lint: .venv/test-$(SOURCES)
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """The commands, and how their errors end."""
 
+import gc
 import io
 import logging
 import os
@@ -55,6 +56,8 @@ class _Messages(logging.Handler):
 def main() -> None:
     # Starting a pool of BLAS threads would cost a short command more than it could save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # At the usual threshold, importing and tracing with torch set off one full collection after another.
+    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("newszoo")

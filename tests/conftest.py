@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from functools import cache
@@ -11,6 +12,7 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 # Tests run side by side, where threads that wait for each other would only spin.
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ.pop("NEWSZOO_CATALOGUE", None)
+gc.set_threshold(50_000)
 FROM_ENCODER = ("transformer", "distilled")
 
 

@@ -33,6 +33,7 @@ def test_other_apps_get_the_commands_answers(model, tmp_path, script):
         assert records(result) == [{"category": record["category"], "score": pytest.approx(record["score"], abs=1e-5)}]
 
 
+@pytest.mark.slow
 def test_the_training_script_learns_the_sample(tmp_path):
     data = EXAMPLES / "data"
     command = [sys.executable, EXAMPLES / "train_gpu.py", data / "news.csv", tmp_path / "model", "--epochs", "1"]

@@ -107,6 +107,7 @@ def test_a_job_outlasts_kills_a_restart_and_a_cancel_and_goes_on_from_its_save(s
 
 
 @ON_LINUX
+@pytest.mark.slow
 def test_a_job_that_runs_out_of_memory_fails_alone_and_says_so(server, tmp_path):
     data = server.upload(write_csv(tmp_path / "news.csv", articles(240)))
     number = server.submit("embed", data=data, settings={"preset": "nnlm", "width": 1024, "window": 32, "hidden": 8192})
@@ -156,6 +157,7 @@ def _holds(fresh, stored):
 
 
 @ON_LINUX
+@pytest.mark.slow
 def test_a_full_disk_fails_the_job_and_nothing_else(start, tmp_path):
     (disk := tmp_path / "disk").mkdir()
     if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=24m", "tmpfs", disk], capture_output=True).returncode:

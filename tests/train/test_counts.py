@@ -66,6 +66,7 @@ def test_an_rbf_pair_answers_unless_it_disagrees(zoo):
     )
 
 
+@pytest.mark.slow
 def test_a_run_resumes_with_the_controllers_state(tmp_path, monkeypatch):
     update, steps = CountStage.update, iter(range(60))
 
@@ -83,6 +84,7 @@ def test_a_run_resumes_with_the_controllers_state(tmp_path, monkeypatch):
     assert contents(tmp_path / "broken") == contents(tmp_path / "whole")
 
 
+@pytest.mark.slow
 def test_a_forecaster_trains_in_two_processes(tmp_path):
     table, settings = write_jsonl(tmp_path / "rows.jsonl", daily_counts(240)), ("--set=window=14", "--set=epochs=8")
     run_in_two_processes("-m", "newszoo", "train", "forecast", table, "--out", tmp_path / "model", *settings)

@@ -90,6 +90,7 @@ def test_a_broken_run_resumes_to_the_same_bytes(tmp_path, monkeypatch):
     assert contents(tmp_path / "broken") == contents(tmp_path / "whole")
 
 
+@pytest.mark.slow
 def test_an_index_trains_in_two_processes(tmp_path):
     table = write_jsonl(tmp_path / "rows.jsonl", articles(300))
     run_in_two_processes("-m", "newszoo", "train", "similar", table, "--out", tmp_path / "model", "--set=epochs=2")

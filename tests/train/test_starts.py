@@ -52,6 +52,7 @@ def test_init_keeps_what_the_earlier_model_knew_under_new_names(fit, fast, tmp_p
     assert set(model.labels) == {*renamed.values(), *UNSEEN}
 
 
+@pytest.mark.slow
 def test_init_takes_over_the_preset_and_the_esim_of_a_stored_checkpoint(tmp_path):
     stored = ROOT / "tests" / "stored" / "classify-1"
     settings = {"epochs": 1, "esim_rate": 1e-9}

@@ -121,6 +121,7 @@ def test_a_teacher_with_no_examples_gives_a_fast_model(matcher, fit):
     assert (student.manifest.config["teacher"], student.manifest.data["taught_rows"]) == ("matcher", 120)
 
 
+@pytest.mark.slow
 def test_init_keeps_the_encoder_and_fine_tunes_it_on_several_labels(matcher, fit):
     rows = [row | {"category": [row["category"], "生活"]} for row in articles(60, 4, UNSEEN)] + articles(60)
     model = fit(rows, init=matcher.checkpoint.folder, frozen=False, epochs=1)

@@ -126,6 +126,7 @@ def test_another_step_is_refused(model):
         model.predict([{"time": f"2024-01-01 {hour:02}:00", "value": 3} for hour in range(12)])
 
 
+@pytest.mark.slow
 def test_window_and_width_are_chosen_by_trial_on_numbered_steps(tmp_path):
     def rows(seed):
         """A cycle of ten steps, which a window of six cannot see."""

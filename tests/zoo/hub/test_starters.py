@@ -2,12 +2,15 @@ import os
 import shutil
 from datetime import date, timedelta
 
+import huggingface_hub.constants
 import pytest
 from synthetic import ROOT, SMALL, articles, records, run
 
 import newszoo
 from newszoo import InputError, hub
 from newszoo.checkpoint import sha256_of
+from newszoo.encoders.config import EncoderSettings
+from newszoo.encoders.pretrained import open_encoder
 from newszoo.hub.catalogue import entries
 
 MEGABYTES = {"news-zh": 8, "news-zh-esim": 6, "vectors-zh": 8, "forecast-daily": 1}
@@ -80,6 +83,7 @@ def test_building_needs_the_train_extra_and_the_encoder(tmp_path, without_traini
 
 
 @pytest.mark.hub
+@pytest.mark.slow
 def test_the_zero_shot_model_is_built_from_the_real_hub_and_then_needs_no_torch(tmp_path, without_training):
     online = {name: value for name, value in os.environ.items() if name != "HF_HUB_OFFLINE"}
     records(run("pull", "zeroshot-multilingual", env=online))
@@ -90,3 +94,11 @@ def test_the_zero_shot_model_is_built_from_the_real_hub_and_then_needs_no_torch(
     )
     assert [each["category"] for each in answers] == ["weather", "宠物", "food"]
     assert hub.pull("zeroshot-multilingual").manifest.config["encoder"].startswith("sentence-transformers/")
+
+
+@pytest.mark.hub
+def test_an_encoder_comes_from_the_real_hub_at_its_pinned_revision(monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
+    backbone = open_encoder(entries("")["zeroshot-zh"][0].encoder, EncoderSettings(layers=2))
+    ball, football, bank = backbone.vectors(["篮球比赛", "足球联赛", "银行利率"])
+    assert ball @ football > ball @ bank

@@ -112,7 +112,7 @@ class ClassifyRecipe(Recipe):
             prior = earlier.prior(corpus.labels, table.shape[1]) if earlier else np.zeros((table.shape[1] + 1, count))
             save_file({"table": table.astype("f4"), "prior": prior.astype("f4"), "sources": sources}, folder / START)
         if self.backbone:
-            read = chain((for_encoder(x, self.job.config) for _, x in pages(texts)), [joined(categories)])
+            read = chain((for_encoder(x, config) for _, x in pages(texts)), [joined(categories)])
             ids = map(self.backbone.tokens.ids, read)
             chunks = ({"ids": ragged([np.array(row, np.int32) for row in page])} for page in ids)
             store(folder / TOKEN_IDS, {"ids": pa.list_(pa.int32())}, chunks)

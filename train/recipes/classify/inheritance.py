@@ -53,7 +53,9 @@ class Inheritance:
         arrays, embeddings = self.arrays, [self.arrays[f"{name}terms.weight"] for name in self._members()]
         table = arrays[FOLDED[0]] if FOLDED[0] in arrays else np.hstack(embeddings)
         rows = np.arange(1, len(table))
-        common = rows < (len(embeddings[0]) if embeddings else arrays["vocabulary_common"].item())
+        # A graph that reads no topic does not say which terms are common.
+        most = arrays.get("vocabulary_common", self.checkpoint.manifest.config["esim_terms"])
+        common = rows < (len(embeddings[0]) if embeddings else most)
         hashes, weights = (arrays[f"vocabulary_{name}"][rows] for name in ("buckets", "weights"))
         return KnownTerms(arrays["vocabulary_bits"].item(), hashes, weights, common, table[rows])
 

@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import count, takewhile
 from pathlib import Path
 
 from measure import NEWSZOO, Row, arguments, read, show, write
@@ -180,7 +181,8 @@ def kills(data: Path, work: Path) -> None:
 
     upload_s, (first, train_s) = timed(lambda: client.upload(large))[1], timed(lambda: finished(0))
     publish_s = timed(lambda: client.publish(first, "desk"))[1]
-    for seed in range(1, KILLS // 4 + 1):
+    # A job can be over before its kill comes.
+    for seed in takewhile(lambda _: tally["kills"] < KILLS, count(1)):
         uploads += filter(None, [kill_during(lambda: client.upload(large), 1.3 * upload_s)])
         job = finished(seed, with_kills=0.9 * train_s)
         if done := kill_during(lambda job=job: client.publish(job, "desk", force=True), 1.3 * publish_s):

@@ -1,11 +1,13 @@
 """A real `newszoo serve` on loopback."""
 
+import json
 import signal
 import subprocess
 import threading
 import time
 
 import httpx
+import pytest
 from synthetic import NEWSZOO, ROOT
 
 STORED = ROOT / "tests" / "stored"
@@ -49,6 +51,11 @@ class Running:
 
     def __exit__(self, *_):
         self.stop()
+
+
+def nearly(value):
+    """Requests that share a batch are padded alike, which can move the last digit of a score."""
+    return json.loads(json.dumps(value), parse_float=lambda text: pytest.approx(float(text), abs=1e-4))
 
 
 def eventually(find, seconds=240):

@@ -1,11 +1,10 @@
 import asyncio
-import json
 import random
 import threading
 
 import httpx
 import pytest
-from serving import STORED
+from serving import STORED, nearly
 from synthetic import articles, daily_counts, posts, profiles
 
 import newszoo
@@ -18,10 +17,6 @@ BAD = [[5], [{"unknown": 1}], [{"title": {}, "followers": "many", "trait0": [], 
 
 def _client(app):
     return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost")
-
-
-def _rounded(value):
-    return json.loads(json.dumps(value), parse_float=lambda text: pytest.approx(float(text), abs=1e-4))
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -40,7 +35,7 @@ def test_each_of_many_requests_at_once_gets_what_it_would_alone(task):
 
     for body, answer in zip(bodies, asyncio.run(ask()), strict=True):
         try:
-            expected = {"model": "m", "version": model.version, "predictions": _rounded(model.predict(**body))}
+            expected = {"model": "m", "version": model.version, "predictions": nearly(model.predict(**body))}
         except InputError as error:
             expected = {"detail": str(error)}
         assert answer.json() == expected

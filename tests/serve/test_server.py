@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from serving import Running
+from serving import Running, nearly
 from synthetic import articles, run
 
 import newszoo
@@ -32,7 +32,7 @@ def test_answers_are_pythons_under_concurrent_requests(client, fast):
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(lambda rows: client.post(PREDICT, json={"records": rows}).json(), batches))
     assert answers == [
-        {"model": "fast", "version": fast.version, "predictions": fast.predict(rows)} for rows in batches
+        {"model": "fast", "version": fast.version, "predictions": nearly(fast.predict(rows))} for rows in batches
     ]
 
 

@@ -38,6 +38,7 @@ benchmarks: .venv/benchmarks-$(SOURCES)
 	$(BIN)/python benchmarks/similar.py $(DATA)
 	$(BIN)/python benchmarks/spread.py $(DATA)
 	$(BIN)/python benchmarks/cluster.py $(DATA)
+	$(BIN)/python benchmarks/comments.py $(DATA)
 	$(BIN)/python benchmarks/serve.py $(DATA)
 	$(BIN)/python benchmarks/gpu.py $(DATA)/chinanews/train.jsonl.gz $(DATA)/chinanews/dev.jsonl.gz
 

@@ -8,6 +8,7 @@ import typer
 
 from newszoo.cli.options import (
     Alpha,
+    Articles,
     Categories,
     Columns,
     Horizon,
@@ -29,6 +30,7 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, even on a terminal.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report too.")] = None,
     categories: Categories = None,
+    articles: Articles = None,
     min_precision: MinPrecision = None,
     horizon: Horizon = None,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="forecast: earlier rows are only history.")] = None,
@@ -41,6 +43,7 @@ def evaluate(
     options = table_options(columns, ignore) | chosen(
         min_precision=min_precision, alpha=alpha, horizon=horizon, since=since, categories=categories
     )
+    options |= chosen(articles=articles)
     metrics = load(model, state).evaluate(data, report=report, **options)
     if as_json or not sys.stdout.isatty():
         print(to_json(metrics))

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from newszoo.cli import options as shared
 from newszoo.cli.options import AdminToken, Categories, Columns, Ignore, Server, Settings, chosen, connect, pairs
 from newszoo.cli.output import emit, harmless
 from newszoo.errors import InputError
@@ -53,18 +54,19 @@ def uploads(
 def submit(
     task: Annotated[str, typer.Argument(metavar="TASK", help=f"One of {', '.join(TASKS)}.")],
     data: Annotated[str | None, typer.Argument(metavar="[DATA]", help="A file, or an upload's id.")] = None,
-    dev: Annotated[Path | None, typer.Option(metavar="FILE", help="Dev rows; else some are held out.")] = None,
+    dev: shared.Dev = None,
     test: Annotated[Path | None, typer.Option(metavar="FILE", help="Rows to compare models on.")] = None,
     hold_back: Annotated[float | None, typer.Option(metavar="SHARE", help="With no --test; 0.1 by default.")] = None,
-    preset: Annotated[str | None, typer.Option(metavar="NAME", help="One of the task's presets.")] = None,
+    preset: shared.Preset = None,
     settings: Settings = None,
     columns: Columns = None,
     ignore: Ignore = None,
     categories: Categories = None,
-    unlabelled: Annotated[Path | None, typer.Option(metavar="FILE", help="More articles for the teacher.")] = None,
+    unlabelled: shared.Unlabelled = None,
+    articles: shared.Articles = None,
     corrections: Annotated[str | None, typer.Option(metavar="NAME", help="Add this model's corrected rows.")] = None,
     like: Annotated[int | None, typer.Option(metavar="JOB", help="Take this job's tables and settings.")] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="Fixes every random choice.")] = None,
+    seed: shared.Seed = None,
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="What to call the job.")] = None,
     follow: Follow = False,
     server: Server = None,
@@ -77,6 +79,7 @@ def submit(
         is_upload = key in sources and (value.isdecimal() or Path(value).is_file())
         given.setdefault(key, _upload_or_file(value) if is_upload else value)
     tables = {"data": data, "dev": dev, "test": test, "categories": categories, "unlabelled": unlabelled}
+    tables["articles"] = articles
     request = chosen(**{key: _upload_or_file(value) for key, value in tables.items()})
     request |= chosen(corrections=corrections, like=like, name=name, hold_back=hold_back, ignore=ignore)
     job = client.submit(task, settings=given, columns=pairs(columns, "--column"), **request)

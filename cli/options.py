@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A folder, a name from `list`, hf://ORG/REPO or a URL.")]
 Categories = Annotated[Path | None, typer.Option(metavar="FILE", help="classify: names, explanations, parents.")]
+Articles = Annotated[Path | None, typer.Option(metavar="FILE", help="The articles that the rows refer to.")]
+Dev = Annotated[Path | None, typer.Option(metavar="FILE", help="Dev rows; else some are held out.")]
+Preset = Annotated[str | None, typer.Option(metavar="NAME", help="One of the task's presets.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="Fixes every random choice.")]
+Unlabelled = Annotated[Path | None, typer.Option(metavar="FILE", help="More articles for the teacher.")]
 Token = Annotated[
     str | None, typer.Option(metavar="TEXT", help="For a private source; the Hub's own login serves too.")
 ]

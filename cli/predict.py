@@ -15,8 +15,11 @@ def predict(
     out: shared.Out = None,
     top: Annotated[int | None, typer.Option(metavar="K", help="Entries in each ranking or list of hits.")] = None,
     categories: shared.Categories = None,
+    articles: shared.Articles = None,
+    rank: Annotated[bool, typer.Option("--rank", help="comments: add each one's place under its article.")] = False,
+    by_article: Annotated[bool, typer.Option("--by-article", help="comments: sum up each article.")] = False,
     min_precision: shared.MinPrecision = None,
-    explain: Annotated[bool, typer.Option("--explain", help="classify: show what each answer rests on.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Show what each answer rests on.")] = False,
     nearest: Annotated[int | None, typer.Option(metavar="K", help="embed: add the nearest words.")] = None,
     next_words: Annotated[int | None, typer.Option(metavar="K", help="embed: add an NNLM's next words.")] = None,
     ids: Annotated[list[str] | None, typer.Option("--id", metavar="ID", help="similar: an indexed article.")] = None,
@@ -31,11 +34,11 @@ def predict(
 ) -> None:
     """Give a prediction for each row of a table."""
     data = shared.file_or_texts(file, [*(texts or ()), *({"id": own} for own in ids or ())])
-    refuse_overwriting(out, file)
-    refuse_overwriting(out, categories)
+    for source in (file, categories, articles):
+        refuse_overwriting(out, source)
     options = shared.chosen(top=top, min_precision=min_precision, explain=explain, nearest=nearest, alpha=alpha)
     options |= shared.chosen(
         horizon=horizon, next_words=next_words, since=since, until=until, keep_reprints=keep_reprints
     )
-    options |= shared.chosen(categories=categories)
+    options |= shared.chosen(categories=categories, articles=articles, rank=rank, by_article=by_article)
     emit(shared.load(model, state).stream(data, **options, **shared.table_options(columns, ignore)), out)

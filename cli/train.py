@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from newszoo.cli import options as shared
 from newszoo.cli.options import Categories, Columns, Ignore, Overwrite, Settings, chosen, pairs, table_options
 from newszoo.registry import TASKS
 
@@ -13,8 +14,8 @@ def train(
     task: Annotated[str, typer.Argument(metavar="TASK", help=f"One of {', '.join(TASKS)}.")],
     data: Annotated[str, typer.Argument(metavar="DATA", help="A table, a folder or a dataset's name.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The checkpoint folder to write.")],
-    dev: Annotated[Path | None, typer.Option(metavar="FILE", help="Dev rows; else some are held out.")] = None,
-    preset: Annotated[str | None, typer.Option(metavar="NAME", help="One of the task's presets.")] = None,
+    dev: shared.Dev = None,
+    preset: shared.Preset = None,
     settings: Settings = None,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in TOML, JSON or YAML.")] = None,
     columns: Columns = None,
@@ -22,10 +23,12 @@ def train(
     categories: Categories = None,
     vectors: Annotated[str | None, typer.Option(metavar="MODEL", help="Existing vectors, or a word2vec file.")] = None,
     encoder: Annotated[str | None, typer.Option(metavar="NAME", help="A transformers encoder, or its folder.")] = None,
-    init: Annotated[str | None, typer.Option(metavar="MODEL", help="classify: a model to start from.")] = None,
+    init: Annotated[str | None, typer.Option(metavar="MODEL", help="A model to start from.")] = None,
     teacher: Annotated[str | None, typer.Option(metavar="MODEL", help="classify: labels rows that have none.")] = None,
-    unlabelled: Annotated[Path | None, typer.Option(metavar="FILE", help="More articles for the teacher.")] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="Fixes every random choice.")] = None,
+    unlabelled: shared.Unlabelled = None,
+    articles: shared.Articles = None,
+    lexicon: Annotated[Path | None, typer.Option(metavar="FILE", help="sentiment: words and their labels.")] = None,
+    seed: shared.Seed = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from an interrupted run.")] = False,
     overwrite: Overwrite = False,
 ) -> None:
@@ -35,5 +38,7 @@ def train(
 
     given = (read_settings(config) if config else {}) | pairs(settings, "--set")
     given |= chosen(preset=preset, seed=seed, vectors=vectors, encoder=encoder, init=init, teacher=teacher)
-    options = table_options(columns, ignore) | chosen(dev=dev, categories=categories, unlabelled=unlabelled)
+    given |= chosen(lexicon=lexicon)
+    options = table_options(columns, ignore)
+    options |= chosen(dev=dev, categories=categories, unlabelled=unlabelled, articles=articles)
     fit(task, data, out=out, config=given, resume=resume, overwrite=overwrite, **options)

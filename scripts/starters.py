@@ -25,6 +25,7 @@ from newszoo.encoders.config import CHINESE, MULTILINGUAL
 from newszoo.hub.catalogue import INDEX, INDEX_VERSION, Entry, Index
 from newszoo.manifest import CARD, MANIFEST, WEIGHTS, Manifest
 from newszoo.predictor import Predictor
+from newszoo.sentiment.seeds import SEEDS
 from newszoo.train import fit
 from newszoo.train.heads import save_head
 
@@ -37,6 +38,15 @@ PINNED = {
 FEATURES = ("headline", "whole_text")
 MODEL_LABELLED = " Where one of those sets' categories covers several of these, its rows are model-labelled."
 WORDS, WIDTH = 60_000, 100
+REVIEW_SETS = ("chnsenticorp-hotel", "waimai-reviews")
+SIGNS = {
+    "negative": "😞 😢 😭 😤 😒 🙄 💔 🤬 💩 😩 [怒] [鄙视] [泪] [衰] [吐] [弱] [抓狂] [伤心] "
+    "寒心 心痛 悲哀 痛心 可悲 可怕 可笑 "
+    "可恨 丢人 虚伪 作秀 忽悠 扯淡 胡说 造谣 腐败 黑心 缺德 人渣 败类 畜生 活该 严惩 反对 抵制 谴责 绝望 担忧 不公平",
+    "positive": "😀 😄 😁 🥰 😘 👏 🎉 💪 🌹 💯 [赞] [good] [鼓掌] [心] [哈哈] [给力] [爱你] [威武] 致敬 敬佩 骄傲 自豪 "
+    "伟大 英雄 榜样 正能量 暖心 感人 欣慰 振奋 祝福 祝贺 恭喜 期待 赞成 同意 有道理 好样的 了不起 善良 勇敢 幸福",
+}
+SIGN_FORMS = ("{0}", "{0}！", "{0}。", "{0} {0}", "{0}，{0}")
 
 
 def vectors_zh(data: Path, out: Path) -> Predictor:
@@ -74,6 +84,14 @@ def zero_shot(encoder: str, sets: tuple[str, ...] = NEWS_SETS) -> Callable[[Path
     return build
 
 
+def sentiment_zh(data: Path, out: Path) -> Predictor:
+    """Reviews have no emoji and few words of public feeling, so the seed words and these signs join them as rows."""
+    rows = [row for name in REVIEW_SETS for row in read(data, name, "train")]
+    signs = [(sign, label) for label in SEEDS for sign in (*SEEDS[label], *SIGNS[label].split())]
+    rows += [{"text": form.format(sign), "label": label} for sign, label in signs for form in SIGN_FORMS]
+    return fit("sentiment", rows, out=out, max_terms=200_000)
+
+
 def forecast_daily(data: Path, out: Path) -> Predictor:
     return fit("forecast", article_counts(data), out=out, window=28, hidden=48, horizon=14)
 
@@ -90,6 +108,10 @@ class Starter:
 
 def _accuracy(name: str) -> Callable[[Predictor, Path], float]:
     return lambda model, data: model.evaluate(general_news(data, (name,), splits=("test",))[0])["accuracy"]
+
+
+def _on_test(name: str) -> Callable[[Predictor, Path], float]:
+    return lambda model, data: model.evaluate(read(data, name, "test"))["accuracy"]
 
 
 def _unseen(name: str, every: int = 1) -> Callable[[Predictor, Path], float]:
@@ -137,6 +159,13 @@ ALL = {
         "Forecasts daily counts of any size, up to 14 days ahead.",
         ["word counts of Xinwen Lianbo and China News Service", "CED Weibo responses (THUNLP)", "simulated series"],
         {"People's Daily MAE of log1p, never trained on": _next_day},
+    ),
+    "sentiment-zh": Starter(
+        sentiment_zh,
+        "zh",
+        "Tells positive Chinese comments from negative ones. It learned from reviews of hotels and meals, not news.",
+        ["ChnSentiCorp hotel reviews (Tan Songbo)", "waimai_10k reviews", "model-written seed words and emoji"],
+        {f"{name} accuracy": _on_test(name) for name in REVIEW_SETS},
     ),
     "zeroshot-multilingual": Starter(
         zero_shot(PINNED["zeroshot-multilingual"]),

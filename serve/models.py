@@ -18,7 +18,6 @@ from newszoo.manifest import REFERENCE
 from newszoo.predictor import LivePredictor, Predictor, Record
 from newszoo.serve.refusal import Refusal
 from newszoo.serve.versions import NAME, Versions
-from newszoo.tables.roles import lone_text
 
 log = logging.getLogger(__name__)
 # Versions that are not live, and stay loaded for a rollback or for requests that name them.
@@ -44,7 +43,9 @@ class Served:
     def reference(self) -> dict[str, list[Record]]:
         """The checkpoint's made-up `inputs`, and their `outputs`."""
         stored = json.loads(self.predictor.checkpoint.path(REFERENCE).read_bytes())
-        return stored | {"inputs": [lone_text(x) if isinstance(x, str) else x for x in stored["inputs"]]}
+        return stored | {
+            "inputs": [self.predictor.schema.lone_text(x) if isinstance(x, str) else x for x in stored["inputs"]]
+        }
 
     @property
     def named(self) -> dict[str, str]:

@@ -19,7 +19,7 @@ from newszoo.tables.writer import to_json
 NUMBERS = {"BOOL": "?", "FP16": "<f2", "FP32": "<f4", "FP64": "<f8"}
 NUMBERS |= {f"{kind}{8 * size}": f"<{kind[0].lower()}{size}" for kind in ("INT", "UINT") for size in (1, 2, 4, 8)}
 # These are as the user wrote them, so they travel as text even where they look like numbers.
-NAMES = {"id", "category", "label", "series", "time", "user"}
+NAMES = {"id", "article_id", "category", "label", "series", "time", "user"}
 _LENGTH = struct.Struct("<I")
 
 

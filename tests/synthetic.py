@@ -86,6 +86,29 @@ def profiles(count, seed=0):
     ]
 
 
+MOODS = {"negative": ["糟糕", "失望", "拖沓", "敷衍"], "positive": ["精彩", "满意", "扎实", "透彻"]}
+
+
+def opinions(count, seed=0):
+    """Each has two words of its mood, of which only the first two in MOODS are seed words."""
+    rng, rows = random.Random(seed), []
+    for number in range(count):
+        label = list(MOODS)[number % 2]
+        clauses = [rng.choice(["报道", "分析", "采访", "文章"]) + "，" + word for word in rng.sample(MOODS[label], 2)]
+        rows.append({"id": f"o{number}", "text": "，".join(clauses), "label": label})
+    return rows
+
+
+def comments(count, seed=0):
+    """On the first 12 of `articles`. The useful ones cite a source, and length tells nothing."""
+    rng, rows = random.Random(seed), []
+    for number in range(count):
+        is_useful = rng.random() < 0.4
+        text = f"{'数据来源' if is_useful else '路过围观'}，{sentence(FILLER, rng, rng.randint(2, 12))}"
+        rows.append({"id": f"c{number}", "article_id": f"a{number % 12}", "text": text, "label": int(is_useful)})
+    return rows
+
+
 def tiny_encoder(folder):
     """An untrained BERT that knows the planted words, and some of topics that no training row has."""
     import torch

@@ -13,8 +13,10 @@ from synthetic import (
     SMALL,
     VECTORS,
     articles,
+    comments,
     contents,
     daily_counts,
+    opinions,
     posts,
     profiles,
     records,
@@ -46,14 +48,17 @@ CASES = {
         daily_counts, COUNTS | {"window": 14}, {"series", "time", "value", "low", "high"}, "mae_log1p", 0.2
     ),
     "cluster": Case(profiles, {}, {"id", "cluster", "memberships", "novel"}, "purity", 0.95),
+    "sentiment": Case(opinions, SMALL, {"id", "label", "score"}, "accuracy", 0.95),
+    "comments": Case(comments, {"epochs": 3}, {"id", "score"}, "roc_auc", 0.95),
 }
+# Variants of a network that another preset here covers.
+SLOW = {"spread-bp", "forecast-bp", "forecast-rbf", "similar-transformer", "sentiment-transformer"}
+PRESETS = [f"{task}-{preset}" for task in TASKS for preset in Task(task).config.presets]
 
 
-@pytest.fixture(
-    scope="module", params=[(task, preset) for task in TASKS for preset in Task(task).config.presets], ids="-".join
-)
+@pytest.fixture(scope="module", params=[pytest.param(x, marks=[pytest.mark.slow] * (x in SLOW)) for x in PRESETS])
 def subject(request, zoo):
-    task, preset = request.param
+    task, preset = request.param.split("-", 1)
     case = CASES[task]
     return zoo(task, preset, case.rows, **case.settings), case
 

@@ -1,5 +1,6 @@
 """Training: `fit` takes a table and leaves a checkpoint."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -15,6 +16,8 @@ from newszoo.train.destination import Destination
 if TYPE_CHECKING:
     from newszoo.predictor import Predictor
 
+log = logging.getLogger(__name__)
+
 
 def fit(
     task: str,
@@ -24,6 +27,7 @@ def fit(
     dev: Data | None = None,
     categories: Data | None = None,
     unlabelled: Data | None = None,
+    articles: Data | None = None,
     columns: Mapping[str, str] | None = None,
     ignore: Iterable[str] = (),
     config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
@@ -48,6 +52,9 @@ def fit(
     from newszoo.train.run import run
     from newszoo.train.sources import with_dev
 
-    tables = {name: x for name, x in (("categories", categories), ("unlabelled", unlabelled)) if x is not None}
+    named = {"categories": categories, "unlabelled": unlabelled, "articles": articles}
+    for name in (x for x in named if named[x] is not None and x not in resolved.tables):
+        log.warning("--%s is not used in training %s", name, task)
+    tables = {name: table for name in resolved.tables if (table := named[name]) is not None}
     run(task, Job(*with_dev(data, dev), tables, schema, resolved), destination)
     return newszoo.load(destination.checkpoint)

@@ -71,6 +71,16 @@ class Recipe(ABC):
     def finish(self) -> Trained: ...
 
 
+class ClosedForm(Recipe):
+    """A model with no network to train. `read` keeps its data, and `finish` fits it."""
+
+    def prepare(self, folder: Path) -> None:
+        """`read` has left all that `finish` needs."""
+
+    def stages(self, folder: Path, accelerator: Accelerator) -> Iterator[Stage]:
+        return iter(())
+
+
 def public(config: Config, *settings: str) -> Any:
     """The config with these settings' paths cut to their last names, as a path would tell of the user's machine."""
 

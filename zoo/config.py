@@ -33,6 +33,8 @@ class Config(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
     presets: ClassVar[Mapping[str, Mapping[str, Any]]]
+    # The further tables that training can read.
+    tables: ClassVar[tuple[str, ...]] = ()
 
     preset: str
     seed: int = Field(0, ge=0, lt=2**32, description="Fixes every random choice.")

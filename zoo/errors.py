@@ -4,7 +4,17 @@ from collections.abc import Iterable
 from importlib.util import find_spec
 
 EXTRAS = {
-    "train": ("torch", "accelerate", "datasets", "onnx", "onnxscript", "opencc", "tensorboard", "transformers"),
+    "train": (
+        "torch",
+        "accelerate",
+        "datasets",
+        "onnx",
+        "onnxscript",
+        "opencc",
+        "sklearn",
+        "tensorboard",
+        "transformers",
+    ),
     "parquet": ("pyarrow",),
 }
 

@@ -1,4 +1,4 @@
-"""Scores for answers that are categories."""
+"""Scores for answers that are categories, or a yes and a no."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -48,3 +48,21 @@ def reliability(scores: np.ndarray, right: np.ndarray) -> list[dict[str, float]]
 def calibration_error(scores: np.ndarray, right: np.ndarray) -> float:
     """The expected gap between a score and how often answers with that score are right."""
     return sum(each["rows"] * abs(each["score"] - each["right"]) for each in reliability(scores, right)) / len(scores)
+
+
+def roc_auc(scores: np.ndarray, truth: np.ndarray, groups: np.ndarray | None = None) -> float | None:
+    """How often a true row outscores a false one of its own group; a tie is half. None if there is no such pair."""
+    owners = np.zeros(len(scores), int) if groups is None else np.unique(groups, return_inverse=True)[1]
+    keys, cells = np.unique(owners * len(scores) + np.unique(scores, return_inverse=True)[1], return_inverse=True)
+    true, false, owners = np.bincount(cells, truth), np.bincount(cells, ~truth), keys // len(scores)
+    below = false.cumsum() - false
+    below -= below[np.searchsorted(owners, owners)]
+    pairs = np.bincount(owners, true) @ np.bincount(owners, false)
+    return float(true @ (below + false / 2) / pairs) if pairs else None
+
+
+def average_precision(scores: np.ndarray, truth: np.ndarray) -> float:
+    """Rows of one score are taken together."""
+    steps = np.unique(-scores, return_inverse=True)[1]
+    true = np.bincount(steps, truth)
+    return float(true @ (true.cumsum() / np.bincount(steps).cumsum()) / true.sum())

@@ -45,6 +45,11 @@ class Options(BaseModel):
         """Whether a few records can take long, so that a server keeps them from holding up others."""
         return False
 
+    @property
+    def reads_whole_table(self) -> bool:
+        """Whether a row's answer depends on the other rows of its table."""
+        return False
+
     def counted(self, records: int) -> Iterator[tuple[str, int, int]]:
         """What a request is limited in: its name, its count and its limit."""
         yield "records", records, limits.REQUEST_RECORDS
@@ -81,7 +86,9 @@ class Predictor(ABC):
     ) -> Iterator[Record]:
         """Predictions as they are made, in memory that does not grow with the table."""
         chosen = self.choose(self._tabled(options))
-        chunks = self._gathered(read_table(data, self._schema.using(columns, ignore)))
+        chunks = read_table(data, self._schema.using(columns, ignore))
+        if chosen.reads_whole_table:
+            chunks = filter(len, [Chunk.join(chunks)])
         return chain.from_iterable(self._predict(chunk, chosen) for chunk in chunks)
 
     def read(self, records: Iterable[Any]) -> Chunk:
@@ -93,7 +100,7 @@ class Predictor(ABC):
         """What each request would get alone, or the error that it would raise, from one pass where that can be."""
         answers: dict[int, list[Record] | Exception] = {}
         joined = [at for at, chunk in enumerate(requests) if len(chunk) and self._joins(chunk)]
-        if len(joined) > 1:
+        if len(joined) > 1 and not options.reads_whole_table:
             # Whichever request is at fault fails again below.
             with suppress(Exception):
                 records = iter(self._predict(Chunk.join(requests[at] for at in joined), options))
@@ -146,10 +153,6 @@ class Predictor(ABC):
     def _joins(self, chunk: Chunk) -> bool:
         """Whether each of these rows gets one record, which is the same whatever other rows stand beside it."""
         return False
-
-    def _gathered(self, chunks: Iterable[Chunk]) -> Iterable[Chunk]:
-        """A task whose rows depend on each other joins the chunks."""
-        return chunks
 
     def _labelled(self, data: Data) -> Data:
         """A task may take further forms of file to evaluate on."""

@@ -70,6 +70,39 @@ const TASKS = {
     return { fields: [fields, more], records, options, show };
   },
 
+  sentiment(model) {
+    const text = el("textarea", { rows: 6, value: model.example[0].text });
+    return {
+      fields: field(term("text"), text),
+      records: () => [{ text: text.value }],
+      options: () => ({ top: 5, explain: true }),
+      show([{ label, ranking, explanation }], [record]) {
+        if (label === null) return note(t("There is no text to read."));
+        const weights = new Map(explanation.phrases.map(({ phrase, weight }) => [phrase, weight]));
+        return [
+          answer(String(label)),
+          bars(ranking.map((each) => [each.label, each.score]), 1),
+          heading(t("The words that decided")),
+          el("p.article", {}, highlighted(record.text, weights)),
+        ];
+      },
+    };
+  },
+
+  comments(model) {
+    const thread = el("textarea", { rows: 8, value: model.example.map(({ text }) => text).join("\n") });
+    const article = el("textarea", { rows: 5 });
+    return {
+      fields: [field(t("Comments, one a line"), thread), field(t("Their article, if you have it"), article)],
+      records: () => thread.value.split("\n").filter((line) => line.trim()).map((text) => ({ text, article_id: "playground" })),
+      options: () => (article.value.trim() ? { articles: [{ id: "playground", body: article.value }] } : {}),
+      show(predictions, records) {
+        const rows = predictions.map(({ score, sentiment }, at) => [records[at].text, score, sentiment]).sort((a, b) => b[1] - a[1]);
+        return table([term("text"), t("Usefulness"), term("sentiment")], rows.map((cells) => cells.map(shown)));
+      },
+    };
+  },
+
   embed: (model) => ({
     ...articleFields(model),
     options: () => ({ nearest: 10 }),

@@ -49,7 +49,7 @@ function jobForm(task, encoders, chosenTable, corrected) {
   const corrections = task.task === "classify" && corrected;
   const described = Object.entries(task.settings);
   const fileSettings = described.filter(([, { source }]) => source === "file").map(([key]) => key);
-  const tables = ["dev", "test", ...(task.task === "classify" ? ["categories"] : [])];
+  const tables = ["dev", "test", ...task.tables];
   const files = [...tables, ...fileSettings].map((key) => [key, el("input", { type: "file" })]);
   const submit = async () => {
     const settings = { ...settingsOf(text.value), preset: preset.value };

@@ -35,6 +35,7 @@ def _described(task: Task) -> dict[str, Any]:
         "task": task.name,
         "presets": list(task.config.presets),
         "roles": [role.name for role in task.schema.roles],
+        "tables": task.config.tables,
         "reads_other_columns": task.schema.others,
         "metrics": task.yardstick.metrics,
         "settings": {

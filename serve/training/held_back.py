@@ -15,6 +15,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from newszoo.registry import Task
 from newszoo.serve.training.request import JobRequest
 from newszoo.tables import cells
 from newszoo.tables.roles import OTHER, key_of
@@ -88,7 +89,7 @@ class RowFile:
 @contextmanager
 def row_file(path: str, request: JobRequest | None = None) -> Iterator[RowFile]:
     """With a request, under the names of its columns, which the checkpoint will remember."""
-    names = {key_of(role): name for role, name in request.columns.items()} if request else {}
+    names = Task(request.task).schema.using(request.columns).columns if request else {}
     with Path(path).open("w", encoding="utf-8", errors="backslashreplace") as file:
         yield RowFile(file, names)
 

@@ -13,7 +13,8 @@ MODEL, SCORES, REPORT, LOG, LOCK = "model", "scores.json", "report.html", "log.t
 CURVES = f"{MODEL}.run/{LOGS}/{CURVES_FILE}"
 # The first line that each attempt logs.
 STARTED = "Starting the job"
-TABLES = ("data", "dev", "test", "categories", "unlabelled")
+FURTHER_TABLES = ("categories", "unlabelled", "articles")
+TABLES = ("data", "dev", "test", *FURTHER_TABLES)
 
 
 class JobRequest(BaseModel):
@@ -27,6 +28,7 @@ class JobRequest(BaseModel):
     test: int | None = Field(None, description="The rows to score on, in place of held-back ones.")
     categories: int | None = None
     unlabelled: int | None = None
+    articles: int | None = None
     corrections: str | None = Field(None, description="A served model whose corrected rows are trained on too.")
     like: int | None = Field(None, description="An earlier job, whose tables and settings are taken.")
     columns: dict[str, str] = {}

@@ -87,7 +87,7 @@ def train(request: JobRequest, lock: int) -> None:
     words = ["train", request.task, files.TRAIN, "--out", files.MODEL, "--config", files.SETTINGS]
     words += ["--resume"] * Path(f"{files.MODEL}.run").exists()
     words += [f"--column={role}={name}" for role, name in request.columns.items()]
-    words += [f"--{name}={path}" for name in ("categories", "unlabelled") if (path := _table(name))]
+    words += [f"--{name}={path}" for name in files.FURTHER_TABLES if (path := _table(name))]
     words += [f"--dev={files.DEV}"] * (request.dev is not None)
     code = subprocess.run(children.command("newszoo", *words), pass_fds=[lock]).returncode
     if code < 0:

@@ -5,13 +5,19 @@ import threading
 import httpx
 import pytest
 from serving import STORED, nearly
-from synthetic import articles, daily_counts, posts, profiles
+from synthetic import articles, comments, daily_counts, opinions, posts, profiles
 
 import newszoo
 from newszoo import InputError
 from newszoo.registry import TASKS
 
-ROWS = {"spread": posts, "cluster": profiles, "forecast": lambda count, seed: daily_counts(1, seed, 20 + count)}
+ROWS = {
+    "spread": posts,
+    "cluster": profiles,
+    "sentiment": opinions,
+    "comments": comments,
+    "forecast": lambda count, seed: daily_counts(1, seed, 20 + count),
+}
 BAD = [[5], [{"unknown": 1}], [{"title": {}, "followers": "many", "trait0": [], "time": "never", "value": 1}]]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 from serving import STORED
-from synthetic import articles, daily_counts, posts, profiles, write_csv
+from synthetic import articles, comments, daily_counts, opinions, posts, profiles, write_csv
 
 import newszoo
 from newszoo.registry import TASKS, Task
@@ -20,7 +20,7 @@ from newszoo.serve.training.held_back import read_rows
 from newszoo.serve.training.request import JobRequest
 
 OLD = STORED / "classify-1"
-ROWS = {"spread": posts, "forecast": daily_counts, "cluster": profiles}
+ROWS = {"spread": posts, "forecast": daily_counts, "cluster": profiles, "sentiment": opinions, "comments": comments}
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_every_task_is_scored_by_its_yardstick_and_compared(client, finish, task
         assert len(trained) == 240
     assert _publish(client, job).json() == {"model": "desk", "version": f"job-{job}", "comparison": None}
     assert _publish(client, job).json()["version"] == f"job-{job}"
-    assert client.get(f"/v1/jobs/{job}/checkpoint").status_code == (403 if task == "similar" else 200)
+    assert client.get(f"/v1/jobs/{job}/checkpoint").status_code == (403 if task in ("similar", "comments") else 200)
     assert client.get(f"/v1/jobs/{job}/checkpoint?with_user_data=true").content.startswith(b"PK")
 
 

@@ -7,6 +7,7 @@ from synthetic import ROOT
 import newszoo
 from newszoo import InputError
 from newszoo.checkpoint import sha256_of
+from newszoo.registry import TASKS
 
 
 def edit_manifest(folder, change):
@@ -49,9 +50,9 @@ def test_other_answers_than_the_stored_ones_are_refused(copied):
         newszoo.load(copied).replay()
 
 
-@pytest.mark.parametrize("name", ["embed-1", "similar-1", "spread-1", "forecast-1", "cluster-1"])
+@pytest.mark.parametrize("name", [*TASKS, "sentiment-words"])
 def test_a_stored_checkpoint_of_each_task_still_answers(name):
-    newszoo.load(ROOT / "tests" / "stored" / name).replay()
+    newszoo.load(ROOT / "tests" / "stored" / f"{name}-1").replay()
 
 
 def test_a_stored_state_still_opens_whole(tmp_path):

@@ -43,8 +43,11 @@ class NaiveBayes(BaseModel):
 class BayesScorer:
     name = "naive_bayes"
 
-    def __init__(self, path: Path) -> None:
-        model = NaiveBayes.model_validate_json(path.read_bytes())
+    @classmethod
+    def open(cls, path: Path) -> "BayesScorer":
+        return cls(NaiveBayes.model_validate_json(path.read_bytes()))
+
+    def __init__(self, model: NaiveBayes) -> None:
         self.segmenter = Segmenter(model.segmenter, model.dictionary)
         self._numbers = {term: number for number, term in enumerate(model.terms)}
         # log P(term | category) is a floor for the category, plus a sparse gain for the terms that it holds.

@@ -1,7 +1,7 @@
 """The classifier's settings and presets."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
@@ -11,6 +11,10 @@ from newszoo.encoders.config import EncoderSettings
 from newszoo.tables.roles import ARTICLES, CATEGORY, PUBLISHED, Schema
 from newszoo.text.words import Engine
 from newszoo.yardstick import HIGHER, Yardstick
+
+if TYPE_CHECKING:
+    from newszoo.classify.inputs import Article
+    from newszoo.graph import Value
 
 LABELLED = Schema((*ARTICLES.roles, CATEGORY), needs=(*ARTICLES.needs, ("category",)))
 TRAINING = Schema((*LABELLED.roles, PUBLISHED), LABELLED.needs)
@@ -34,7 +38,9 @@ INHERITED = {"preset", "features", "members", "esim_width", "esim_hidden", "laye
 
 
 class ClassifyConfig(EncoderSettings, Config):
-    presets: ClassVar = {
+    task: ClassVar[str] = "classify"
+    tables: ClassVar[tuple[str, ...]] = ("categories", "unlabelled")
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "fast": {},
         "paper": {"topic_terms": 48},
         # Beside the n-grams, an ESIM is worth most when it has learnt on its own, and so errs elsewhere.
@@ -88,7 +94,7 @@ class ClassifyConfig(EncoderSettings, Config):
         earlier: dict[str, Any] = {"preset": "transformer"} if settings.get("encoder") else {}
         if init := settings.get("init"):
             manifest = open_checkpoint(init).manifest
-            if manifest.task == "classify":
+            if manifest.task == cls.task:
                 earlier = {name: value for name, value in manifest.config.items() if name in INHERITED} | earlier
         return super().resolve({**earlier, **settings})
 
@@ -115,6 +121,12 @@ class ClassifyConfig(EncoderSettings, Config):
     @property
     def uses_ngram_scores(self) -> bool:
         return self.preset != "paper"
+
+    def article(self, title: "Value", body: "Value", folds: "Value") -> "Article":
+        """The graph steps that read a batch. Prediction does without them, and without onnx."""
+        from newszoo.classify.inputs import Article
+
+        return Article(title, body, folds, self)
 
     def rows_a_batch(self, categories: int) -> int:
         """The ESIM stage's memory grows with the pairs in a batch, however short their texts."""

@@ -19,7 +19,7 @@ class Encoder:
 
     def __init__(self, folds: np.ndarray, config: ClassifyConfig, outputs: Callable[[Article], Mapping[str, Value]]):
         title, body = text_arguments()
-        values = outputs(Article(title, body, constant(folds), config))
+        values = outputs(config.article(title, body, constant(folds)))
         model = to_model([title, body], {name: (value, None) for name, value in values.items()})
         self._names, self._session = list(values), open_session(model.SerializeToString())
 

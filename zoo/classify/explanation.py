@@ -1,6 +1,7 @@
 """Why an article got its answer: hide one thing at a time, and see how far the answer's log-odds fall."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -80,14 +81,14 @@ class Explainer:
         flat = [*words[0], *words[1]]
         ends = [bool(_CLAUSE_END.fullmatch(word)) or at == len(words[0]) for at, word in enumerate(flat)]
         order = list(range(len(flat)))
-        if len({word.lower() for word in flat if is_word(word)}) > WORDS_TRIED:
+        if len({word.lower() for word in flat if _can_decide(word)}) > WORDS_TRIED:
             # Neighbouring clauses are hidden together where there are very many.
             clauses = np.cumsum(ends) // (sum(ends) // WORDS_TRIED + 1)
             effects = drops([_hide(words, clauses == hidden) for hidden in range(clauses[-1] + 1)])
             order = np.argsort(-effects[clauses], kind="stable").tolist()
         tried: dict[str, str] = {}
         for at in order:
-            if len(tried) < WORDS_TRIED and is_word(flat[at]):
+            if len(tried) < WORDS_TRIED and _can_decide(flat[at]):
                 tried.setdefault(flat[at].lower(), flat[at])
         return tried
 
@@ -136,11 +137,16 @@ class Explainer:
         return outputs, holders(title, outputs["title_begun"]), holders(body, outputs["body_begun"])
 
 
+def _can_decide(word: str) -> bool:
+    """A word or an emoji."""
+    return is_word(word) or unicodedata.category(word[0]) == "So"
+
+
 def _hide(words: Words, hidden: np.ndarray) -> tuple[str, str]:
     """Put as many unknown tokens in each hidden word's place, so that its neighbours stay apart."""
     shown = [*words[0], *words[1]]
     for at in np.flatnonzero(hidden):
-        if is_word(shown[at]):
+        if _can_decide(shown[at]):
             shown[at] = "\ufffd" * (len(shown[at]) if HAN.match(shown[at]) else 1)
     return "".join(shown[: len(words[0])]), "".join(shown[len(words[0]) :])
 

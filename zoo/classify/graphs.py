@@ -8,7 +8,7 @@ import onnx
 
 from newszoo.classify.config import FEATURES, KNEE, Feature
 from newszoo.classify.explanation import ALIGN_GRAPH, EXPLAIN_GRAPH
-from newszoo.classify.inputs import Article, Features, Sequence, text_arguments
+from newszoo.classify.inputs import Features, Sequence, text_arguments
 from newszoo.classify.ngram import FOLDED
 from newszoo.classify.scheme import CATEGORIES_GRAPH
 from newszoo.classify.steps import EncoderSteps, EsimSteps
@@ -28,7 +28,7 @@ class MatcherGraphs:
         title, body = text_arguments()
         self.encoder = EncoderSteps(network.transformer) if network.transformer else None
         self.texts = [title, body, *(self.encoder.arguments if self.encoder else ())]
-        self.article = Article(title, body, constant(network.folds.numpy()), self.config)
+        self.article = self.config.article(title, body, constant(network.folds.numpy()))
         self.features = Features(self.article, Lookups(network.vocabulary))
         folded = zip(FOLDED, network.ngram.fold(), strict=True) if network.ngram else ()
         self.folded = [each if each is None else constant(each, name=name) for name, each in folded]

@@ -20,6 +20,7 @@ from newszoo.classify.vocabulary import Vocabulary
 from newszoo.encoders.backbone import Backbone
 from newszoo.manifest import Label, Manifest
 from newszoo.network import Feed, Network
+from newszoo.registry import Task
 from newszoo.tables.writer import to_json
 
 
@@ -69,7 +70,8 @@ class ClassifyNetwork(Network):
 
     @classmethod
     def restore(cls, manifest: Manifest, tensors: Mapping[str, Tensor]) -> Self:
-        config = ClassifyConfig(**manifest.config)
+        config = Task(manifest.task).config(**manifest.config)
+        assert isinstance(config, ClassifyConfig)
         vocabulary = Vocabulary(*(tensors[f"vocabulary_{each.name}"].numpy() for each in fields(Vocabulary)))
         bags = Bags(*(tensors[f"ngram.category_{name}"] for name in Bags._fields)) if config.uses_ngram_scores else None
         backbone = Backbone.restore(tensors, "transformer.backbone.") if config.uses_encoder else None

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache, partial
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from onnxruntime import InferenceSession
@@ -17,7 +17,7 @@ from newszoo.checkpoint import Checkpoint
 from newszoo.classify.answers import chosen_categories
 from newszoo.classify.categories import category_records, given_labels
 from newszoo.classify.config import LABELLED, ClassifyConfig
-from newszoo.classify.feeds import Feeder, Texts
+from newszoo.classify.feeds import Feed, Feeder, Texts
 from newszoo.classify.labels import LabelSet, labelled_chunks
 from newszoo.classify.scheme import CATEGORIES_GRAPH, Mentions, Scheme, TextMatcher
 from newszoo.errors import InputError, listing
@@ -53,7 +53,8 @@ class ClassifyOptions(Options):
 
 
 class ClassifyPredictor(Predictor):
-    schema, labelled_schema, options = ARTICLES, LABELLED, ClassifyOptions
+    schema, labelled_schema = ARTICLES, LABELLED
+    options: ClassVar[type[Options]] = ClassifyOptions
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint)
@@ -115,12 +116,15 @@ class ClassifyPredictor(Predictor):
     def _by_text(self) -> InferenceSession:
         return self._open(CATEGORIES_GRAPH)
 
+    def _run(self, feed: Feed) -> np.ndarray:
+        return self.session.run(None, feed)[0]
+
     def _score(self, texts: Texts) -> np.ndarray:
         batches, feed_of = self.feeder.batches(texts)
         scores = np.empty((len(texts["title"]), len(self.labels)), np.float32)
         # The n-gram stage waits on memory, so a second thread would cost more CPU time than it saves.
         each = map if self.config.preset == "fast" else in_parallel
-        results = each(lambda rows: self.session.run(None, feed_of(rows))[0], batches)
+        results = each(lambda rows: self._run(feed_of(rows)), batches)
         for rows, result in zip(batches, results, strict=True):
             scores[rows] = result
         return scores
@@ -178,7 +182,7 @@ class ClassifyPredictor(Predictor):
     def _baseline(self) -> "BayesScorer":
         from newszoo.classify.bayes import BASELINE, BayesScorer
 
-        return BayesScorer(self.checkpoint.folder / BASELINE)
+        return BayesScorer.open(self.checkpoint.folder / BASELINE)
 
     @cached_property
     def _explainer(self) -> "Explainer":

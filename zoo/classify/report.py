@@ -15,6 +15,7 @@ MATRIX_CATEGORIES = 25
 BASELINES = {
     "naive_bayes": ("Naive Bayes", "on each category's chi-square terms"),
     "phrases_mentioned": ("a count of phrases", "from each category's name and explanation"),
+    "seed_count": ("a count of seed words", "in which a negated one counts for the other side"),
 }
 
 
@@ -98,5 +99,7 @@ def _learning_curves(history: dict[str, list[dict[str, float]]]) -> str:
             series = {key.replace("_", " "): [(n, scores[key]) for n, scores in enumerate(epochs, 1)] for key in keys}
             if series:
                 charts.append(line_chart(series, f"epoch of the {stage} stage", measure))
+    if not charts:
+        return ""
     note = "From the training run. The training loss is each stage's own; the dev loss is calibrated log loss."
     return section("Learning curves", note, *charts)

@@ -24,6 +24,10 @@ class ForecastOptions(Options):
     horizon: int = Field(1, ge=1, le=366, description="Steps to look ahead.")
     since: str | int | None = Field(None, description="For `evaluate`: earlier rows serve only as history.")
 
+    @property
+    def reads_whole_table(self) -> bool:
+        return True
+
 
 class ForecastPredictor(CountPredictor):
     schema = labelled_schema = TRAINING
@@ -34,9 +38,6 @@ class ForecastPredictor(CountPredictor):
         assert isinstance(checkpoint.config, ForecastConfig)
         self.config, self.clock = checkpoint.config, Clock(**self.manifest.data["clock"])
         self.window = self.session.get_inputs()[0].shape[1] - 3
-
-    def _gathered(self, chunks: Iterable[Chunk]) -> Iterable[Chunk]:
-        return filter(len, [Chunk.join(chunks)])
 
     def series(self, table: Chunk) -> Series:
         return Series.read(table, self.config.gaps, self.clock)

@@ -29,7 +29,7 @@ def read_delimited(lines: Iterable[str], sample: str, schema: Schema, source: st
     header = grids[separator][at if roles else first]
 
     is_header = roles and (at == first or not schema.missing(schema.present(header)))
-    if not is_header and not schema.columns and (records := headerless_records(lines, sample, source, suffix)):
+    if not is_header and not schema.columns and (records := headerless_records(lines, sample, schema, source, suffix)):
         return from_records(records, schema, source, "line")
     tell_of_preamble(source, at)
     # Tab-separated files come both with Excel's quoting and with none.

@@ -7,7 +7,7 @@ from itertools import islice
 from statistics import mean
 
 from newszoo.errors import InputError, listing
-from newszoo.tables.roles import lone_text
+from newszoo.tables.roles import Schema
 from newszoo.tables.rows import tell_of_preamble
 
 log = logging.getLogger(__name__)
@@ -17,10 +17,10 @@ _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 Records = Iterator[tuple[int, dict[str, str]]]
 
 
-def headerless_records(lines: Iterable[str], sample: str, source: str, suffix: str) -> Records | None:
+def headerless_records(lines: Iterable[str], sample: str, schema: Schema, source: str, suffix: str) -> Records | None:
     """Line numbers and records, or None if the file has none of these forms."""
     if suffix == ".txt" and "\t" not in sample:
-        return ((number, lone_text(line)) for number, line in _filled(lines, 0, source))
+        return ((number, schema.lone_text(line)) for number, line in _filled(lines, 0, source))
     grid = [[cell for cell in line.split("\t") if cell.strip()] for line in sample.split("\n")[:SAMPLE_LINES]]
     if 2 * sum(len(row) == 2 for row in grid) < max(1, sum(map(bool, grid))):
         return None
@@ -30,7 +30,7 @@ def headerless_records(lines: Iterable[str], sample: str, source: str, suffix: s
     first = next(at for at, row in enumerate(grid) if len(row) == 2)
     start = max((at + 1 for at in range(first) if not grid[at]), default=0)
     tell_of_preamble(source, start)
-    return ((number, _record(line, side, f"{source}, line {number}")) for number, line in _filled(lines, start, source))
+    return ((at, _record(line, side, schema, f"{source}, line {at}")) for at, line in _filled(lines, start, source))
 
 
 def _label_side(pairs: list[list[str]]) -> int | None:
@@ -43,7 +43,7 @@ def _label_side(pairs: list[list[str]]) -> int | None:
     return None if never_repeats or (is_name and labels.count(labels[0]) == 1) else side
 
 
-def _record(line: str, side: int, where: str) -> dict[str, str]:
+def _record(line: str, side: int, schema: Schema, where: str) -> dict[str, str]:
     if "\t" not in line:
         raise InputError(f"{where}: {listing([line])} has no tab. Put one between the label and the text.")
     trimmed = line.rstrip("\t")
@@ -51,7 +51,7 @@ def _record(line: str, side: int, where: str) -> dict[str, str]:
     cells = line.rsplit("\t", 1) if side else line.split("\t", 1)
     # Spreadsheets quote whole cells; a quote anywhere else is part of the text.
     cells = [quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell for cell in cells]
-    return {**lone_text(cells[1 - side]), "category": cells[side]}
+    return {**schema.lone_text(cells[1 - side]), "category": cells[side]}
 
 
 def _filled(lines: Iterable[str], start: int, source: str) -> Iterator[tuple[int, str]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from newszoo.errors import InputError
 from newszoo.tables.files import read_file, read_text
-from newszoo.tables.roles import HEADLINE_CHARACTERS, Schema, lone_text
+from newszoo.tables.roles import HEADLINE_CHARACTERS, Schema
 from newszoo.tables.rows import Chunk, from_columns, from_records
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ def _chunks(data: Data, schema: Schema) -> Iterator[Chunk]:
     if isinstance(data, str | os.PathLike):
         path = Path(data).expanduser()
         if path.is_dir():
-            return from_records(_folder_records(path), schema, str(path), "file")
+            return from_records(_folder_records(path, schema), schema, str(path), "file")
         return read_file(path, schema)
     if hasattr(data, "iterrows"):
         frame: Any = data
@@ -50,7 +50,7 @@ def _chunks(data: Data, schema: Schema) -> Iterator[Chunk]:
     return from_records(enumerate(data, 1), schema, "the records", "number")
 
 
-def _folder_records(folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
+def _folder_records(folder: Path, schema: Schema) -> Iterator[tuple[str, dict[str, str]]]:
     """A folder for each category, with a text file for each article, whose first line may be its title."""
     files = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
     files = [path for path in files if not any(part.startswith(".") for part in path.parts)]
@@ -64,6 +64,7 @@ def _folder_records(folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
     for path in texts:
         text = read_text(folder / path).strip()
         title, _, body = text.partition("\n")
-        record = {"title": title, "body": body} if len(title) <= HEADLINE_CHARACTERS else lone_text(text)
+        has_title = len(title) <= HEADLINE_CHARACTERS and not schema.reads_one_text
+        record = {"title": title, "body": body} if has_title else schema.lone_text(text)
         category = {"category": path.parts[0]} if len(path.parts) > 1 else {}
         yield path.as_posix(), {"id": path.as_posix(), **record, **category}

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from newszoo.errors import InputError, listing
 from newszoo.tables import cells
+
+if TYPE_CHECKING:
+    from newszoo.tables.rows import Chunk
 
 # A lone text is a headline if it is one line of at most this many characters.
 HEADLINE_CHARACTERS = 120
@@ -25,6 +28,11 @@ ID = Role("id", ("编号", "編號", "article id", "news id", "doc id"), cells.n
 TITLE = Role("title", ("headline", "标题", "標題", "题目", "新闻标题", "文章标题"), cells.text)
 BODY = Role(
     "body", ("content", "text", "article", "正文", "内容", "內容", "內文", "文本", "新闻内容", "文章内容"), cells.body
+)
+TEXT = Role(
+    "text",
+    ("body", "comment", "review", "sentence", "message", "评论", "評論", "评论内容", "评价", "留言", *BODY.aliases),
+    cells.body,
 )
 CATEGORY = Role(
     "category",
@@ -55,7 +63,7 @@ class Schema:
     """The roles to read. Of each group in `needs`, one role must be there.
 
     `columns` names a role's column outright, and `remembered` the one that it had in training. With `others`,
-    every further column that has a name and is not ignored is read too, as it comes.
+    every further column that has a name and is not ignored is read too, as it comes. `derive` adds to each chunk.
     """
 
     roles: tuple[Role, ...]
@@ -64,10 +72,21 @@ class Schema:
     ignore: Sequence[str] = ()
     remembered: Mapping[str, str] = field(default_factory=dict)
     others: bool = False
+    derive: Callable[["Chunk"], None] | None = None
+
+    @cached_property
+    def reads_one_text(self) -> bool:
+        return any(role.name == "text" for role in self.roles)
+
+    def lone_text(self, text: str) -> dict[str, str]:
+        """A record for a text that comes with no column name."""
+        is_headline = len(text) <= HEADLINE_CHARACTERS and "\n" not in text.strip()
+        return {"text" if self.reads_one_text else "title" if is_headline else "body": text}
 
     def using(self, columns: Mapping[str, str] | None = None, ignore: Iterable[str] = ()) -> "Schema":
-        chosen = {key_of(role): name for role, name in (columns or {}).items()}
         known = [role.name for role in self.roles]
+        spellings = dict(zip(map(key_of, known), known, strict=True))
+        chosen = {spellings.get(key_of(role), key_of(role)): name for role, name in (columns or {}).items()}
         if unknown := chosen.keys() - set(known):
             raise InputError(f"There is no column role {listing(unknown)}. Choose from {listing(known)}.")
         return replace(self, columns=chosen, ignore=tuple(ignore)) if chosen or ignore else self
@@ -77,7 +96,7 @@ class Schema:
         """Each header that means a role, with the rank of its claim; the lowest wins."""
         free = [role for role in self.roles if role.name not in self.columns]
         claims = {alias: (role.name, 2) for role in free for alias in role.aliases}
-        claims |= {role.name: (role.name, 1) for role in free}
+        claims |= {key_of(role.name): (role.name, 1) for role in free}
         claims |= {key_of(self.remembered[r.name]): (r.name, 0) for r in free if r.name in self.remembered}
         claims |= {key_of(name): (role, 0) for role, name in self.columns.items()}
         return {key: claim for key, claim in claims.items() if key not in set(map(key_of, self.ignore))}
@@ -136,9 +155,3 @@ ARTICLES = Schema((ID, TITLE, BODY), needs=(("title", "body"),))
 def joined(texts: Mapping[str, Sequence[str]]) -> list[str]:
     """Each article as one text."""
     return [f"{title}\n{body}" for title, body in zip(texts["title"], texts["body"], strict=True)]
-
-
-def lone_text(text: str) -> dict[str, str]:
-    """A record for a text that comes with no column name."""
-    is_headline = len(text) <= HEADLINE_CHARACTERS and "\n" not in text.strip()
-    return {"title" if is_headline else "body": text}

@@ -9,7 +9,7 @@ from typing import Any
 
 from newszoo.errors import InputError, listing
 from newszoo.tables import cells
-from newszoo.tables.roles import Schema, lone_text
+from newszoo.tables.roles import Schema
 
 log = logging.getLogger(__name__)
 CHUNK_ROWS = 2_000
@@ -57,9 +57,9 @@ class Chunk:
             whole = cls(whole.columns, chunk.source, chunk.unit, places, given, numbered)
         return whole
 
-    def with_own_ids(self) -> "Chunk":
+    def with_own_ids(self, remedy: str = "An update needs one for each row.") -> "Chunk":
         if self.numbered:
-            raise InputError(f"{self.where(min(self.numbered))}: there is no id. An update needs one for each row.")
+            raise InputError(f"{self.where(min(self.numbered))}: there is no id. {remedy}")
         return self
 
     def records(self) -> list[dict[str, Any]]:
@@ -110,6 +110,8 @@ def _typed(raw: Mapping[str, list[Any]], schema: Schema, chunk: Chunk) -> Chunk:
             except ValueError as error:
                 raise InputError(f"{chunk.where(len(values))}: the {role.name} {error}.") from None
             chunk.columns[role.name] = values
+    if schema.derive:
+        schema.derive(chunk)
     return chunk
 
 
@@ -126,7 +128,7 @@ def from_records(records: Iterable[tuple[int | str, Any]], schema: Schema, sourc
         places, rows = zip(*pairs, strict=True)
         chunk = Chunk({}, source, unit, places)
         if set(map(type, rows)) != {dict}:
-            rows = tuple(_as_mapping(row, chunk.where(at)) for at, row in enumerate(rows))
+            rows = tuple(_as_mapping(row, schema, chunk, at) for at, row in enumerate(rows))
         headers = list(map(tuple, rows))
         distinct = dict.fromkeys(headers)
         if number == 0 and any(distinct):
@@ -153,11 +155,13 @@ def from_columns(header: Sequence[Any], columns: Sequence[list[Any]], schema: Sc
         )
 
 
-def _as_mapping(record: Any, where: str) -> Mapping[Any, Any]:
+def _as_mapping(record: Any, schema: Schema, chunk: Chunk, row: int) -> Mapping[Any, Any]:
     if isinstance(record, str):
-        return lone_text(record)
+        return schema.lone_text(record)
     if not isinstance(record, Mapping):
-        raise InputError(f'{where}: {listing([record])} is not a record. Give an object like {{"title": "…"}}.')
+        raise InputError(
+            f'{chunk.where(row)}: {listing([record])} is not a record. Give an object like {{"title": "…"}}.'
+        )
     return record
 
 

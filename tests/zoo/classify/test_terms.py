@@ -60,4 +60,4 @@ def test_naive_bayes_is_scikit_learns(tmp_path):
     (tmp_path / "baseline.json").write_text(model.model_dump_json())
     chosen = held[:, [words.index(term) for term in model.terms]]
     expected = MultinomialNB(alpha=SMOOTHING).fit(chosen, labels).predict(chosen)
-    assert BayesScorer(tmp_path / "baseline.json").best(texts).tolist() == expected.tolist()
+    assert BayesScorer.open(tmp_path / "baseline.json").best(texts).tolist() == expected.tolist()

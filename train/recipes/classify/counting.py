@@ -72,14 +72,7 @@ def _choose(
     """The first three arrays say how many articles of which category hold which n-gram."""
     distinct, terms = np.unique(hashes, return_inverse=True)
     frequency, in_text = np.bincount(terms, counts), in_text[distinct]
-
-    # The contrast is the divergence of a term's categories from those of all terms.
-    shares = (np.bincount(categories, counts) / counts.sum())[categories]
-    smoothed = (counts + PRIOR_ARTICLES * shares) / (frequency[terms] + PRIOR_ARTICLES)
-    absent = PRIOR_ARTICLES / (frequency + PRIOR_ARTICLES)
-    where_present = np.bincount(terms, smoothed * np.log(smoothed / shares))
-    contrast = where_present + (1 - np.bincount(terms, shares)) * absent * np.log(absent)
-    weights = (np.log((1 + articles) / (1 + frequency)) + 1) * (contrast.clip(0) + 0.01) ** CONTRAST_POWER
+    weights = term_weights(categories, terms, counts, articles)
 
     most = most_terms(config, categories.max() + 1)
     # Terms seen once help a small corpus. A large one has too many, and an arbitrary few would only slow it.
@@ -90,6 +83,17 @@ def _choose(
     return arranged(distinct[best], weights[best], common, HASH_BITS if whole_hashes else bits_for(len(best)), config)[
         0
     ]
+
+
+def term_weights(categories: np.ndarray, terms: np.ndarray, counts: np.ndarray, articles: int) -> np.ndarray:
+    """Each term's rarity times its contrast, which is the divergence of its categories from those of all terms."""
+    frequency = np.bincount(terms, counts)
+    shares = (np.bincount(categories, counts) / counts.sum())[categories]
+    smoothed = (counts + PRIOR_ARTICLES * shares) / (frequency[terms] + PRIOR_ARTICLES)
+    absent = PRIOR_ARTICLES / (frequency + PRIOR_ARTICLES)
+    where_present = np.bincount(terms, smoothed * np.log(smoothed / shares))
+    contrast = where_present + (1 - np.bincount(terms, shares)) * absent * np.log(absent)
+    return (np.log((1 + articles) / (1 + frequency)) + 1) * (contrast.clip(0) + 0.01) ** CONTRAST_POWER
 
 
 def most_terms(config: ClassifyConfig, categories: int) -> int:

@@ -176,7 +176,7 @@ class ClassifyRecipe(Recipe):
 
     def _score(self, dev: Assessment) -> dict[str, Any]:
         thresholds = self.network.thresholds.numpy() if self.config.multi_label else None
-        tally, rows = Tally(self.corpus.labels, thresholds, BayesScorer(self.folder / BASELINE)), dev.rows.tolist()
+        tally, rows = Tally(self.corpus.labels, thresholds, BayesScorer.open(self.folder / BASELINE)), dev.rows.tolist()
         tally.add(open_stored(self.folder / TEXTS)[rows], [self.corpus.targets[row] for row in rows], dev.probabilities)
         return {"dev": tally.metrics() | dev.findings, "precision_thresholds": tally.precision_thresholds()}
 

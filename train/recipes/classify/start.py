@@ -19,9 +19,11 @@ class Start:
         self.config = config
         self._init: Checkpoint | None = open_checkpoint(config.init) if config.init else None
         task = self._init and self._init.manifest.task
-        if task not in (None, "classify", "embed", "similar"):
-            raise InputError(f"{config.init} is a model for {task}. Give --init a classifier, or word vectors.")
-        self.earlier = Inheritance(self._init) if self._init and task == "classify" else None
+        if task not in (None, config.task, "embed", "similar"):
+            raise InputError(
+                f"{config.init} is a model for {task}. Give --init one for {config.task}, or word vectors."
+            )
+        self.earlier = Inheritance(self._init) if self._init and task == config.task else None
         self._vectors = config.vectors or (None if self.earlier else config.init)
         distils = config.encoder and not config.uses_encoder
         if sum(map(bool, (config.init, config.vectors, distils))) > 1:

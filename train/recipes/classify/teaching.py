@@ -3,7 +3,6 @@
 import logging
 
 import newszoo
-from newszoo.classify.predictor import ClassifyPredictor
 from newszoo.errors import InputError
 from newszoo.manifest import Label
 from newszoo.tables.cells import Name
@@ -20,7 +19,7 @@ Doubts = list[tuple[Name, float]]
 class Teacher:
     def __init__(self, name: str, categories: Data | None) -> None:
         model = newszoo.load(name)
-        if not isinstance(model, ClassifyPredictor):
+        if model.manifest.task != "classify":
             raise InputError(f"{name} is a model for {model.manifest.task}. Give --teacher a classifier.")
         self._model, self._categories, self._rows = model, categories, 0
         model.predict([], categories=categories)

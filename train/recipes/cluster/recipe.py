@@ -1,12 +1,10 @@
 """From a table to fuzzy k-modes clusters. There is no network to train, so all is done in `finish`."""
 
 import logging
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from accelerate import Accelerator
 
 from newszoo.cluster import kmodes
 from newszoo.cluster.attributes import CLUSTERS, Attribute, Clusters, Slots
@@ -19,8 +17,7 @@ from newszoo.tables.reader import read_table
 from newszoo.tables.roles import key_of
 from newszoo.tables.rows import Chunk
 from newszoo.train.prepared import store_arrays
-from newszoo.train.recipe import Job, Recipe, Trained
-from newszoo.train.stage import Stage
+from newszoo.train.recipe import ClosedForm, Job, Trained
 
 log = logging.getLogger(__name__)
 # A column of numbers with more distinct values than this is cut into bands of equal size.
@@ -28,7 +25,7 @@ MOST_VALUES, BANDS = 12, 4
 MOST_TRIED = 8
 
 
-class ClusterRecipe(Recipe):
+class ClusterRecipe(ClosedForm):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         assert isinstance(job.config, ClusterConfig)
@@ -62,12 +59,6 @@ class ClusterRecipe(Recipe):
         return store_arrays(
             folder, {"rows": self.rows}, {"attributes": [each.model_dump() for each in self.attributes]}
         )
-
-    def prepare(self, folder: Path) -> None:
-        """`read` has left all that `finish` needs."""
-
-    def stages(self, folder: Path, accelerator: Accelerator) -> Iterator[Stage]:
-        return iter(())
 
     def finish(self) -> Trained:
         config, measure = self.config, kmodes.Measure(self.config.fuzziness, self.config.base)

@@ -20,6 +20,8 @@ ENOUGH_ROWS, PAGE_ROWS = 20, 10_000
 
 
 class TableExamples(Examples):
+    scaling: Scaling
+
     def __init__(self, inputs: Sequence[Input], arrays: Mapping[str, np.ndarray], dev_is_given: bool) -> None:
         columns, times, is_dev = arrays["columns"], arrays["times"], arrays["is_dev"]
         self._counts, self.train, self.dev = arrays["counts"][:, None], np.flatnonzero(~is_dev), np.flatnonzero(is_dev)

@@ -39,6 +39,8 @@ benchmarks: .venv/benchmarks-$(SOURCES)
 	$(BIN)/python benchmarks/spread.py $(DATA)
 	$(BIN)/python benchmarks/cluster.py $(DATA)
 	$(BIN)/python benchmarks/comments.py $(DATA)
+	$(BIN)/python benchmarks/events.py $(DATA)
+	$(BIN)/python benchmarks/value.py $(DATA)
 	$(BIN)/python benchmarks/serve.py $(DATA)
 	$(BIN)/python benchmarks/gpu.py $(DATA)/chinanews/train.jsonl.gz $(DATA)/chinanews/dev.jsonl.gz
 

@@ -9,10 +9,12 @@ import typer
 from newszoo.cli.options import (
     Alpha,
     Articles,
+    Audience,
     Categories,
     Columns,
     Horizon,
     Ignore,
+    Interests,
     MinPrecision,
     Model,
     State,
@@ -31,6 +33,8 @@ def evaluate(
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report too.")] = None,
     categories: Categories = None,
     articles: Articles = None,
+    audience: Audience = None,
+    interests: Interests = None,
     min_precision: MinPrecision = None,
     horizon: Horizon = None,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="forecast: earlier rows are only history.")] = None,
@@ -43,7 +47,7 @@ def evaluate(
     options = table_options(columns, ignore) | chosen(
         min_precision=min_precision, alpha=alpha, horizon=horizon, since=since, categories=categories
     )
-    options |= chosen(articles=articles)
+    options |= chosen(articles=articles, audience=audience, interests=interests)
     metrics = load(model, state).evaluate(data, report=report, **options)
     if as_json or not sys.stdout.isatty():
         print(to_json(metrics))

@@ -9,7 +9,9 @@ import sys
 import typer
 
 from newszoo.cli import (
+    brief,
     evaluate,
+    events,
     export,
     import_vectors,
     jobs,
@@ -23,6 +25,7 @@ from newszoo.cli import (
     terms,
     train,
     update,
+    watch,
     words,
 )
 from newszoo.errors import InputError
@@ -36,7 +39,7 @@ app = typer.Typer(
 )
 for command in (train.train, predict.predict, update.update, evaluate.evaluate, export.export, serve.serve):
     app.command()(command)
-for tool in (keywords.keywords, terms.terms, words.words):
+for tool in (keywords.keywords, terms.terms, words.words, events.events, watch.watch, brief.brief):
     app.command()(tool)
 for transfer in (pull.pull, push.push):
     app.command()(transfer)

@@ -37,6 +37,13 @@ SegmenterName = Annotated[str, typer.Option(metavar="NAME", help="rjieba or jieb
 Dictionary = Annotated[Path | None, typer.Option(metavar="FILE", help="Your own words, one a line.")]
 Alpha = Annotated[float | None, typer.Option(metavar="A", help="similar: the weight of the vectors, 0 to 1.")]
 Horizon = Annotated[int | None, typer.Option(metavar="N", help="forecast: the steps to look ahead.")]
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A table, or - for standard input.")]
+Level = Annotated[str | None, typer.Option(metavar="NAME", help="event for one incident, story for a running story.")]
+Timezone = Annotated[
+    str | None, typer.Option(metavar="ZONE", help="Whose days count, such as Asia/Shanghai or +08:00.")
+]
+Audience = Annotated[str | None, typer.Option(metavar="PLACE", help="value: where the readers are.")]
+Interests = Annotated[str | None, typer.Option(metavar="WORDS", help="value: what they care about, joined by commas.")]
 MinPrecision = Annotated[
     float | None, typer.Option(metavar="P", help="Abstain where needed for this share of answers to be right.")
 ]

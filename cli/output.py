@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -24,11 +24,12 @@ def refuse_overwriting(out: Path | None, source: Path | None) -> None:
         raise InputError(f"{out} is the input file. Give the result another name.")
 
 
-def emit(records: Iterable[Mapping[str, Any]], out: Path | None = None) -> None:
+def emit(records: Iterable[Mapping[str, Any]], out: Path | None = None, shorten: Callable[[Any], Any] = dict) -> None:
+    """`shorten` makes a record fit a terminal."""
     if out:
         write_records(records, out)
     elif sys.stdout.isatty():
-        show_table(records)
+        show_table(map(shorten, records))
     else:
         write_lines(records, sys.stdout)
 

@@ -18,6 +18,8 @@ def predict(
     articles: shared.Articles = None,
     rank: Annotated[bool, typer.Option("--rank", help="comments: add each one's place under its article.")] = False,
     by_article: Annotated[bool, typer.Option("--by-article", help="comments: sum up each article.")] = False,
+    audience: shared.Audience = None,
+    interests: shared.Interests = None,
     min_precision: shared.MinPrecision = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show what each answer rests on.")] = False,
     nearest: Annotated[int | None, typer.Option(metavar="K", help="embed: add the nearest words.")] = None,
@@ -41,4 +43,5 @@ def predict(
         horizon=horizon, next_words=next_words, since=since, until=until, keep_reprints=keep_reprints
     )
     options |= shared.chosen(categories=categories, articles=articles, rank=rank, by_article=by_article)
+    options |= shared.chosen(audience=audience, interests=interests)
     emit(shared.load(model, state).stream(data, **options, **shared.table_options(columns, ignore)), out)

@@ -28,6 +28,8 @@ def train(
     unlabelled: shared.Unlabelled = None,
     articles: shared.Articles = None,
     lexicon: Annotated[Path | None, typer.Option(metavar="FILE", help="sentiment: words and their labels.")] = None,
+    audience: shared.Audience = None,
+    interests: shared.Interests = None,
     seed: shared.Seed = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from an interrupted run.")] = False,
     overwrite: Overwrite = False,
@@ -38,7 +40,7 @@ def train(
 
     given = (read_settings(config) if config else {}) | pairs(settings, "--set")
     given |= chosen(preset=preset, seed=seed, vectors=vectors, encoder=encoder, init=init, teacher=teacher)
-    given |= chosen(lexicon=lexicon)
+    given |= chosen(lexicon=lexicon, audience=audience, interests=interests)
     options = table_options(columns, ignore)
     options |= chosen(dev=dev, categories=categories, unlabelled=unlabelled, articles=articles)
     fit(task, data, out=out, config=given, resume=resume, overwrite=overwrite, **options)

@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 
 import newszoo
-from newszoo.cli.options import Columns, Ignore, Model, table_options
+from newszoo.cli.options import Columns, File, Ignore, Model, table_options
 from newszoo.cli.output import emit
 
 
 def update(
     model: Model,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table, or - for standard input.")],
+    file: File,
     state: Annotated[Path, typer.Option(metavar="DIR", help="The folder that holds the updates; made if need be.")],
     remove: Annotated[bool, typer.Option("--remove", help="Remove the records with these ids.")] = False,
     columns: Columns = None,

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import re
 import tempfile
 from collections import Counter, defaultdict
 from datetime import date, timedelta
@@ -31,6 +32,13 @@ RENAMED: dict[str, dict[str, tuple[str, ...] | None]] = {
         "华人": None,
     },
 }
+_BAD = re.compile(
+    r"事故|车祸|相撞|追尾|坠[机毁楼亡河]|翻车|侧翻|沉船|脱轨|坍塌|倒塌|塌方|爆炸|爆燃|火灾|起火|失火|大火|山火|泄漏|中毒|溺[亡水]|踩踏"
+    r"|地震|海啸|洪[灾涝水]|泥石流|滑坡|[旱雪水]灾|受灾|灾区|台风|飓风|龙卷风|遇难|身亡|丧生|死亡|\d死|致死|受伤|失踪|失联|被困|伤亡"
+    r"|杀[人害妻死]|被杀|谋杀|枪[击杀]|袭击|空袭|恐袭|砍[伤死]|捅[伤死]|刺死|殴打|打[伤死]|虐[待童]|强奸|性侵|猥亵|绑架|劫持|抢劫|盗窃|行窃"
+    r"|诈骗|被骗|贩毒|走私|拐卖|被[捕抓拘]|逮捕|刑拘|落网|嫌疑人|嫌犯|涉嫌|获刑|判刑|被判|死刑|受审|受贿|贪污|被查|双开|落马|违纪|丑闻|造假"
+)
+_HARMLESS = re.compile("演练|演习|预防|防范|科普|纪念|周年|电影|剧|小说|培训|宣传|保险|攻略|如何|提醒|指南")
 
 
 def read(data: Path, name: str, split: str) -> list[Row]:
@@ -89,6 +97,24 @@ def _settled(doubtful: list[Row], certain: list[Row]) -> list[Row]:
                 answers = model.predict([row["title"] for row in rows], categories=known)
                 settled += [row | {"category": x["category"]} for row, x in zip(rows, answers, strict=True)]
     return settled
+
+
+def bad_news(data: Path) -> list[dict[str, str]]:
+    """Emergency reports and crime stories, and general news that is model-labelled by the cue words in its headline.
+
+    A row whose headline and lead disagree is left out.
+    """
+    rows = [row | {"category": "1"} for split in ("train", "dev") for row in read(data, "cec", split)]
+    rows += [row | {"category": "1"} for row in read(data, "events-zh", "all") if _BAD.search(row["title"])]
+    general = [row for name in ("chinanews", "thucnews-titles") for row in read(data, name, "train")]
+    for row in general + read(data, "xinwen-lianbo-stream", "articles"):
+        cues, in_lead = _BAD.search(row["title"]), len(_BAD.findall(row.get("body") or "", endpos=300))
+        is_harmless = _HARMLESS.search(row["title"]) or row.get("category") == "游戏"
+        if (cues and not is_harmless and (in_lead or not row.get("body"))) or not (cues or in_lead):
+            rows.append(row | {"category": "1" if cues else "0"})
+        elif is_harmless and in_lead < 2:
+            rows.append(row | {"category": "0"})
+    return [{"title": x["title"], "body": (x.get("body") or "")[:300], "category": x["category"]} for x in rows]
 
 
 def article_counts(data: Path) -> list[Row]:

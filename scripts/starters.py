@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from starter_data import CATEGORIES, NEWS_SETS, article_counts, general_news, read, vector_corpus
+from starter_data import CATEGORIES, NEWS_SETS, article_counts, bad_news, general_news, read, vector_corpus
 
 import newszoo
 from newszoo.checkpoint import sha256_of
@@ -24,6 +24,7 @@ from newszoo.embed.word2vec import write_vectors
 from newszoo.encoders.config import CHINESE, MULTILINGUAL
 from newszoo.hub.catalogue import INDEX, INDEX_VERSION, Entry, Index
 from newszoo.manifest import CARD, MANIFEST, WEIGHTS, Manifest
+from newszoo.metrics import roc_auc
 from newszoo.predictor import Predictor
 from newszoo.sentiment.seeds import SEEDS
 from newszoo.train import fit
@@ -92,6 +93,12 @@ def sentiment_zh(data: Path, out: Path) -> Predictor:
     return fit("sentiment", rows, out=out, max_terms=200_000)
 
 
+def value_zh(data: Path, out: Path) -> Predictor:
+    settings = {"features": FEATURES, "max_terms": 120_000, "head": 300, "balance": 0.5}
+    fit("classify", bad_news(data), out=out.with_name("bad-news"), **settings)
+    return fit("value", [], out=out, preset="fixed", negative=out.with_name("bad-news"))
+
+
 def forecast_daily(data: Path, out: Path) -> Predictor:
     return fit("forecast", article_counts(data), out=out, window=28, hidden=48, horizon=14)
 
@@ -112,6 +119,13 @@ def _accuracy(name: str) -> Callable[[Predictor, Path], float]:
 
 def _on_test(name: str) -> Callable[[Predictor, Path], float]:
     return lambda model, data: model.evaluate(read(data, name, "test"))["accuracy"]
+
+
+def _negative_news(model: Predictor, data: Path) -> float:
+    reports = read(data, "cec", "test")
+    rows = reports + [row for row in read(data, "chinanews", "test") if row["category"] in ("文娱", "体育")]
+    chances = model.negative({name: [row[name] for row in rows] for name in ("title", "body")})
+    return roc_auc(chances, np.arange(len(rows)) < len(reports))
 
 
 def _unseen(name: str, every: int = 1) -> Callable[[Predictor, Path], float]:
@@ -166,6 +180,13 @@ ALL = {
         "Tells positive Chinese comments from negative ones. It learned from reviews of hotels and meals, not news.",
         ["ChnSentiCorp hotel reviews (Tan Songbo)", "waimai_10k reviews", "model-written seed words and emoji"],
         {f"{name} accuracy": _on_test(name) for name in REVIEW_SETS},
+    ),
+    "value-zh": Starter(
+        value_zh,
+        "zh",
+        "Grades news from 1 to 5 by five factors, and tells negative news, which it learned from model-labelled rows.",
+        ["Chinese Emergency Corpus (Shanghai University)", "EventMonitor articles", NEWS[0], NEWS[2], "Xinwen Lianbo"],
+        {"negative news ROC-AUC, emergencies against culture and sport": _negative_news},
     ),
     "zeroshot-multilingual": Starter(
         zero_shot(PINNED["zeroshot-multilingual"]),

@@ -15,7 +15,7 @@ from newszoo.errors import InputError
 from newszoo.serve.admission import Admission
 from newszoo.serve.guards import Guard
 from newszoo.serve.models import Source
-from newszoo.serve.routes import console, embeddings, inference_protocol, models, predictions
+from newszoo.serve.routes import console, embeddings, events, inference_protocol, models, predictions
 from newszoo.serve.server import Server, open_models
 from newszoo.serve.settings import Settings
 from newszoo.serve.shortcut import Shortcut
@@ -59,7 +59,7 @@ def assemble(server: Server) -> FastAPI:
         exception_handlers=dict.fromkeys((InputError, HTTPException, RequestValidationError), refuse),
     )
     app.state.busy_routes = []
-    for part in (predictions, inference_protocol, embeddings, models, console):
+    for part in (predictions, inference_protocol, embeddings, events, models, console):
         part.add_routes(app, server)
     if settings.train:
         from newszoo.serve.routes import jobs, reviews, uploads

@@ -41,9 +41,11 @@ class Batcher:
         return sum(len(lane) for lane, _ in list(self._lanes.values()))
 
     async def decoded(self, decode: Callable[[bytes], Any], body: bytes) -> Any:
-        if len(body) <= SMALL_BYTES:
-            return decode(body)
-        return await asyncio.get_running_loop().run_in_executor(self._large, decode, body)
+        return decode(body) if len(body) <= SMALL_BYTES else await self.at_length(decode, body)
+
+    async def at_length(self, work: Callable[[bytes], Any], body: bytes) -> Any:
+        """Long work waits for threads of its own, and holds up no small request."""
+        return await asyncio.get_running_loop().run_in_executor(self._large, work, body)
 
     async def predict(
         self, model: Served, records: list[Any], given: dict[str, Any], size: int, render: Callable[[list[Record]], Any]

@@ -28,7 +28,7 @@ _MODEL = r"/models/[^/]+(/versions/[^/]+)?"
 # Any other route needs the admin token, so a new one is closed until it is listed here.
 _OPEN = {
     Access.PREDICT: re.compile(
-        rf"POST (/v1{_MODEL}/predict|/v2{_MODEL}/infer|/v1/embeddings)"
+        rf"POST (/v1{_MODEL}/predict|/v2{_MODEL}/infer|/v1/(embeddings|events|brief))"
         rf"|GET (/v1/models|/v[12]{_MODEL}|/v2{_MODEL}/ready|/v2|/v1/server|/metrics|/openapi\.json)"
     ),
     Access.NONE: re.compile(rf"{_CONSOLE}|GET /v2/health/(live|ready)"),

@@ -109,6 +109,38 @@ def comments(count, seed=0):
     return rows
 
 
+def reports(count, seed=0):
+    """The desk picks what has a toll, and not a notice of the same length."""
+    rng, rows = random.Random(seed), []
+    for number in range(count):
+        is_picked, place = rng.random() < 0.3, rng.choice(["工厂", "公路", "矿山", "码头"])
+        fact = f"发生事故，{rng.randint(3, 90)}人遇难" if is_picked else f"举办讲座，{rng.randint(3, 90)}人参加"
+        rows.append(
+            {"id": f"n{number}", "title": f"某{place}{fact}", "body": sentence(FILLER, rng), "label": int(is_picked)}
+        )
+    return rows
+
+
+def stream(days=20, seed=0):
+    """Three stories of one report a day, on subjects of their own. The third has nine on the last day."""
+    rng, rows = random.Random(seed), []
+    subjects = [["尼日尔", "政变", "军人"], ["杜苏芮", "台风", "登陆"], ["毛伊岛", "大火", "遇难"]]
+    for day in range(days):
+        for story, words in enumerate(subjects):
+            for number in range(9 if (story, day) == (2, days - 1) else 1):
+                own = ["".join(chr(rng.randrange(0x61, 0x7B)) for _ in range(7)) for _ in range(4)]
+                rows.append(
+                    {
+                        "id": f"{story}-{day}-{number}",
+                        "title": f"{''.join(words[:2])} {own[0]}",
+                        "body": f"{words[0]}{words[2]}的情况有了变化 {own[1]} {own[2]}。{words[1]} {own[3]}。",
+                        "published": f"{date(2024, 5, 1) + timedelta(day)} {9 + number:02}:30",
+                        "source": ["晨报", "晚报"][number % 2],
+                    }
+                )
+    return rows
+
+
 def tiny_encoder(folder):
     """An untrained BERT that knows the planted words, and some of topics that no training row has."""
     import torch

@@ -20,6 +20,7 @@ from synthetic import (
     posts,
     profiles,
     records,
+    reports,
     run,
     write_jsonl,
 )
@@ -50,6 +51,7 @@ CASES = {
     "cluster": Case(profiles, {}, {"id", "cluster", "memberships", "novel"}, "purity", 0.95),
     "sentiment": Case(opinions, SMALL, {"id", "label", "score"}, "accuracy", 0.95),
     "comments": Case(comments, {"epochs": 3}, {"id", "score"}, "roc_auc", 0.95),
+    "value": Case(reports, {"epochs": 3}, {"id", "score", "factors"}, "roc_auc", 0.95),
 }
 # Variants of a network that another preset here covers.
 SLOW = {"spread-bp", "forecast-bp", "forecast-rbf", "similar-transformer", "sentiment-transformer"}

@@ -22,12 +22,12 @@ svg text { font-size: 12px; fill: #4a5563 }
 """
 
 
-def page(title: str, parts: Iterable[str]) -> str:
+def page(title: str, parts: Iterable[str], language: str = "en", style: str = "") -> str:
     policy = "default-src 'none'; style-src 'unsafe-inline'"
     return (
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" '
+        f'<!doctype html><html lang="{language}"><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" '
         f'content="{policy}"><meta name="viewport" content="width=device-width"><title>{escape(title)}</title>'
-        f"<style>{_STYLE}</style><h1>{escape(title)}</h1>\n" + "\n".join(parts) + "</html>\n"
+        f"<style>{_STYLE}{style}</style><h1>{escape(title)}</h1>\n" + "\n".join(parts) + "</html>\n"
     )
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from onnxruntime import InferenceSession
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -27,7 +27,7 @@ from newszoo.tables import cells
 from newszoo.tables.reader import Data, read_table
 from newszoo.tables.roles import Schema
 from newszoo.tables.rows import Chunk
-from newszoo.tables.writer import replacing
+from newszoo.tables.writer import check_page_name, write_page
 
 if TYPE_CHECKING:
     from newszoo.encoders.tokens import Tokens
@@ -39,6 +39,15 @@ class Options(BaseModel):
     """A task's choices at prediction time, the same in Python, on the command line and over HTTP."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @classmethod
+    def checked(cls, options: Mapping[str, Any], owner: str) -> Self:
+        for name in options.keys() - cls.model_fields.keys():
+            raise InputError(f"Bad option: {owner} has no {name!r}. It has {listing(cls.model_fields) or 'none'}.")
+        try:
+            return cls(**options)
+        except ValidationError as error:
+            raise InputError(f"Bad option: {describe(error)}") from None
 
     @property
     def is_slow(self) -> bool:
@@ -126,14 +135,13 @@ class Predictor(ABC):
 
         `report` names an HTML file to write as well.
         """
-        if report and Path(report).suffix.lower() not in (".html", ".htm"):
-            raise InputError(f"{report}: the name of a report ends in .html.")
+        if report:
+            check_page_name(report)
         schema = replace(self.labelled_schema, remembered=self.manifest.columns)
         chunks = read_table(self._labelled(data), schema.using(columns, ignore))
         metrics, render = self._evaluate(chunks, self.choose(self._tabled(options)))
         if report:
-            with replacing(Path(report).expanduser()) as partial:
-                partial.write_text(render(), "utf-8", errors="replace")
+            write_page(render(), report)
         return metrics
 
     def replay(self) -> None:
@@ -185,13 +193,7 @@ class Predictor(ABC):
 
     def choose(self, options: Mapping[str, Any]) -> Options:
         """Check the options of a prediction."""
-        for name in options.keys() - self.options.model_fields.keys():
-            known = listing(self.options.model_fields) or "none"
-            raise InputError(f"Bad option: a model for {self.manifest.task} has no {name!r}. It has {known}.")
-        try:
-            return self.options(**options)
-        except ValidationError as error:
-            raise InputError(f"Bad option: {describe(error)}") from None
+        return self.options.checked(options, f"a model for {self.manifest.task}")
 
     @abstractmethod
     def _predict(self, chunk: Chunk, options: Any) -> list[Record]: ...

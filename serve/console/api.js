@@ -16,7 +16,7 @@ function refusal(status, text) {
 }
 
 export async function request(method, address, body) {
-  const options = { method, headers: authorization(), body: body && JSON.stringify(body) };
+  const options = { method, headers: authorization(), body: body instanceof Blob ? body : body && JSON.stringify(body) };
   const answer = await fetch(address, options).catch(() => {
     throw new Error(t("The server cannot be reached."));
   });

@@ -1,5 +1,6 @@
 // The frame of the console, and which page an address shows.
 import { get, path, session } from "./api.js";
+import { briefPage } from "./brief.js";
 import { comparePage } from "./compare.js";
 import { button, el, field, fill, form, link, problem, redraw, section } from "./dom.js";
 import { jobPage } from "./job.js";
@@ -13,6 +14,7 @@ import { language, t } from "./words.js";
 const PAGES = {
   models: (...parts) => (parts.length ? modelPage(...parts) : modelsPage()),
   try: playgroundPage,
+  brief: briefPage,
   train: trainPage,
   jobs: (id) => (id ? jobPage(id) : jobsPage()),
   compare: comparePage,
@@ -22,7 +24,7 @@ let drawn = 0;
 
 function drawHeader(page) {
   const training = session.trains && session.isAdmin;
-  const tabs = { models: t("Models"), try: t("Playground") };
+  const tabs = { models: t("Models"), try: t("Playground"), brief: t("Brief") };
   if (training) Object.assign(tabs, { train: t("Train"), jobs: t("Jobs"), review: t("Review") });
   const links = Object.entries(tabs).map(([name, text]) => {
     return Object.assign(link(text, name), { ariaCurrent: name === page ? "page" : null });

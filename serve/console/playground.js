@@ -103,6 +103,31 @@ const TASKS = {
     };
   },
 
+  value(model) {
+    const { fields, records } = articleFields(model);
+    const [published, audience, interests] = [model.example[0].published, "", ""].map((value) => el("input", { value }));
+    const further = Object.keys(model.example[0]).filter((name) => !["title", "body", "published"].includes(name));
+    const inputs = further.map((name) => [name, el("input")]);
+    const cells = () => Object.fromEntries(inputs.map(([name, input]) => [name, input.value]));
+    const evidence = (factor) => Object.entries(factor).filter(([key]) => !["score", "freshness", "delay_hours"].includes(key));
+    return {
+      fields: [
+        fields,
+        row(field(term("published"), published), inputs.map(([name, input]) => field(name, input))),
+        row(field(t("The readers' place"), audience), field(t("Their interests, joined by commas"), interests)),
+      ],
+      records: () => [{ ...records()[0], ...cells(), published: published.value }],
+      options: () => ({ audience: audience.value || null, interests: interests.value || null }),
+      show([{ score, negative, factors }]) {
+        if (score === null) return note(t("There is no text to read."));
+        const rows = Object.entries(factors).map(([name, factor]) => {
+          return [term(name), shown(factor.score), evidence(factor).flatMap(([, each]) => each ?? []).join(" · ")];
+        });
+        return [answer(shown(score)), table([t("Factor"), t("Score"), t("Evidence")], rows), bars([[t("Negative news"), negative]], 1)];
+      },
+    };
+  },
+
   embed: (model) => ({
     ...articleFields(model),
     options: () => ({ nearest: 10 }),

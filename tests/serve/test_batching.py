@@ -5,7 +5,7 @@ import threading
 import httpx
 import pytest
 from serving import STORED, nearly
-from synthetic import articles, comments, daily_counts, opinions, posts, profiles
+from synthetic import articles, comments, daily_counts, opinions, posts, profiles, reports
 
 import newszoo
 from newszoo import InputError
@@ -16,6 +16,7 @@ ROWS = {
     "cluster": profiles,
     "sentiment": opinions,
     "comments": comments,
+    "value": reports,
     "forecast": lambda count, seed: daily_counts(1, seed, 20 + count),
 }
 BAD = [[5], [{"unknown": 1}], [{"title": {}, "followers": "many", "trait0": [], "time": "never", "value": 1}]]

@@ -1,5 +1,6 @@
 """The console in a real browser. Set NEWSZOO_SCREENSHOTS to a folder to keep a picture of each page."""
 
+import json
 import os
 import re
 import shutil
@@ -9,7 +10,7 @@ import pytest
 from openpyxl import Workbook
 from playwright.sync_api import expect, sync_playwright
 from serving import STORED
-from synthetic import ROOT, articles, write_csv
+from synthetic import ROOT, articles, stream, write_csv
 
 from newszoo.registry import TASKS
 
@@ -131,13 +132,28 @@ def test_each_tasks_playground_in_chinese(page, start, without_training):
     page.goto(server.address)
     _press(page, "中文")
     expect(page.locator("h1")).to_have_text("模型")
-    expect(page.locator("header a")).to_have_count(2)
+    expect(page.locator("header a")).to_have_count(3)
     for task in TASKS:
         page.goto(f"{server.address}/#/try/{task}")
         expect(page.get_by_label("模型", exact=True)).to_have_value(task)
         _press(page, "预测")
         expect(page.locator("[aria-live] :is(.answer, .bars, table)").first).to_be_visible()
         _shoot(page, f"try-{task}")
+
+
+def test_a_spreadsheet_gives_a_brief_whose_markup_stays_text(page, start, tmp_path, without_training):
+    rows = [row | {"title": MARKUP + row["title"]} for row in stream()]
+    page.goto(f"{start('--store', 'store', env=without_training).address}/#/brief")
+    page.get_by_label("Articles, as a table").set_input_files(write_csv(tmp_path / "新闻.csv", rows, "gb18030"))
+    _press(page, "Write the brief")
+    brief = page.frame_locator("iframe")
+    expect(brief.locator("article h2").first).to_contain_text(f"{MARKUP}毛伊岛")
+    brief.locator("td a").last.click()
+    expect(brief.locator("article svg")).to_have_count(3)
+    _shoot(page, "brief")
+    with page.expect_download() as download:
+        _press(page, "Download all events")
+    assert len(json.loads(Path(download.value.path()).read_bytes())["events"]) == 3
 
 
 def test_another_sites_page_cannot_reach_the_api(page, start, tmp_path):

@@ -85,7 +85,14 @@ def test_every_setting_that_takes_any_text_is_marked_or_known_to_name_nothing(ta
         for name, field in config.model_fields.items()
         if str in (field.annotation, *typing.get_args(field.annotation))
     }
-    assert free - config.sources().keys() <= {"preset", "label_separator", "categorical", "numeric"}
+    assert free - config.sources().keys() <= {
+        "preset",
+        "label_separator",
+        "categorical",
+        "numeric",
+        "audience",
+        "interests",
+    }
 
 
 def test_a_job_can_name_no_path_or_address(client, tmp_path):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 from serving import STORED
-from synthetic import articles, comments, daily_counts, opinions, posts, profiles, write_csv
+from synthetic import articles, comments, daily_counts, opinions, posts, profiles, reports, write_csv
 
 import newszoo
 from newszoo.registry import TASKS, Task
@@ -20,7 +20,14 @@ from newszoo.serve.training.held_back import read_rows
 from newszoo.serve.training.request import JobRequest
 
 OLD = STORED / "classify-1"
-ROWS = {"spread": posts, "forecast": daily_counts, "cluster": profiles, "sentiment": opinions, "comments": comments}
+ROWS = {
+    "spread": posts,
+    "forecast": daily_counts,
+    "cluster": profiles,
+    "sentiment": opinions,
+    "comments": comments,
+    "value": reports,
+}
 
 
 @pytest.fixture

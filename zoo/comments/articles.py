@@ -47,7 +47,7 @@ class Articles:
 
     @classmethod
     def read(cls, table: Chunk, segmenter: Segmenter, idf: np.ndarray | None = None) -> Self:
-        keys = list(map(cells.spelled, table.with_own_ids(NEEDS_ID).columns["id"]))
+        keys = list(map(cells.key, table.with_own_ids(NEEDS_ID).columns["id"]))
         refuse_repeated_ids(table, keys, {})
         times = dates.seconds(table.columns["published"], table.where, "or leave the column out")
         words, slots = hashed(Numbered.cut(joined(table.columns), segmenter), segmenter)
@@ -62,7 +62,7 @@ class Articles:
 
     def rows_of(self, ids: list[cells.Name | None]) -> np.ndarray:
         """-1 for an id that is not here."""
-        found = {own: self._rows.get(cells.spelled(own), -1) for own in set(ids)}
+        found = {own: self._rows.get(cells.key(own), -1) for own in set(ids)}
         return np.fromiter(map(found.__getitem__, ids), int, len(ids))
 
     @cached_property

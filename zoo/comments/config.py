@@ -8,7 +8,7 @@ from pydantic import Field
 from newszoo.scorer.config import ScorerConfig
 from newszoo.tables import cells
 from newszoo.tables.roles import ARTICLES as UNDATED
-from newszoo.tables.roles import ID, PUBLISHED, TEXT, Role, Schema
+from newszoo.tables.roles import COMMENT_ID, ID, PUBLISHED, TEXT, Role, Schema
 from newszoo.yardstick import HIGHER, Yardstick
 
 _ARTICLE_NAMES = (
@@ -23,7 +23,7 @@ _ARTICLE_NAMES = (
     "文章id",
 )
 ROLES = (
-    Role("id", ("comment id", "编号", "評論編號", "评论编号", "评论id"), cells.name),
+    COMMENT_ID,
     replace(TEXT, aliases=tuple(name for name in TEXT.aliases if name != "article")),
     Role("article_id", _ARTICLE_NAMES, cells.name),
 )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from newszoo.predictor import Record
-from newszoo.tables.cells import spelled
+from newszoo.tables.cells import key
 
 # A comment whose sentiment is nearer to 0 than this is neutral.
 NEUTRAL = 0.2
@@ -14,7 +14,7 @@ def threads(records: list[Record]) -> Iterator[tuple[Record, list[Record]]]:
     """Each article's first comment, and all that have a score, best first."""
     groups = defaultdict[str, list[Record]](list)
     for record in records:
-        groups[spelled(record["article_id"])].append(record)
+        groups[key(record["article_id"])].append(record)
     for group in groups.values():
         yield group[0], sorted((x for x in group if x["score"] is not None), key=lambda each: -each["score"])
 

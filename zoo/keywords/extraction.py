@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -23,16 +22,11 @@ from newszoo.tables.reader import Data, read_table
 from newszoo.tables.roles import ARTICLES
 from newszoo.tables.rows import Chunk
 from newszoo.text.numbered import Numbered
+from newszoo.text.sentences import SENTENCE
 from newszoo.text.words import Engine, Segmenter, read_dictionary
 
 if TYPE_CHECKING:
     from newszoo.embed.predictor import WordVectors
-
-# A full stop ends a sentence before a space, unless it closes an initial or a title.
-_SENTENCE = re.compile(
-    r"\S(?:[^。！？!?.\n]++|\.(?![\"'”’)]*\s)|(?<=\b[A-Z])\.|(?<=\b(?:Mr|Ms|Dr|St|Jr))\.|(?<=\b(?:Mrs|Sen|Rep|Gov))\.)*+"
-    r"[。！？!?.]*[”’」』）)]*(?:[\"'](?!\w))?"
-)
 
 
 class _Choices(BaseModel):
@@ -54,7 +48,7 @@ class _Page:
     @classmethod
     def cut(cls, chunk: Chunk, segmenter: Segmenter) -> Self:
         pairs = zip(chunk.columns["title"], chunk.columns["body"], strict=True)
-        articles = [[title, *_SENTENCE.findall(body)] for title, body in pairs]
+        articles = [[title, *SENTENCE.findall(body)] for title, body in pairs]
         texts = list(chain.from_iterable(articles))
         return cls(chunk.columns["id"], texts, np.cumsum([0, *map(len, articles)]), Numbered.cut(texts, segmenter))
 

@@ -35,10 +35,15 @@ class Rarity:
         """For the words of an article that was counted."""
         if self.articles >= ENOUGH_ARTICLES:
             return self.idf(words)
-        table = _jieba_table() if HAN.search("".join(words.terms)) else {}
-        general = np.exp(-np.array(list(map(table.get, words.terms, repeat(USUAL_IDF))), float))
-        others = words.numbers_in(self.holding, 1) - 1
+        general = np.exp(-table_idf(words.terms))
+        others = words.numbers_in(self.holding, 1).clip(1) - 1
         return -np.log((others + TABLE_ARTICLES * general) / (self.articles - 1 + TABLE_ARTICLES)).astype(np.float32)
+
+
+def table_idf(terms: list[str]) -> np.ndarray:
+    """In Chinese at large."""
+    table = _jieba_table() if HAN.search("".join(terms)) else {}
+    return np.array(list(map(table.get, terms, repeat(USUAL_IDF))), float)
 
 
 @cache

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from newszoo.classify.config import ClassifyConfig, Feature
 from newszoo.config import FileName
 from newszoo.tables import cells
-from newszoo.tables.roles import CATEGORY, ID, PUBLISHED, TEXT, Role, Schema
+from newszoo.tables.roles import CATEGORY, COMMENT_ID, PUBLISHED, TEXT, Role, Schema
 from newszoo.tables.rows import Chunk
 from newszoo.yardstick import HIGHER, Yardstick
 
@@ -27,7 +27,7 @@ def _as_articles(chunk: Chunk) -> None:
         chunk.columns["category"] = chunk.columns["label"]
 
 
-TEXTS = Schema((ID, TEXT), needs=(("text",),), derive=_as_articles)
+TEXTS = Schema((COMMENT_ID, TEXT), needs=(("text",),), derive=_as_articles)
 LABELLED = replace(TEXTS, roles=(*TEXTS.roles, LABEL), needs=(*TEXTS.needs, ("label",)))
 TRAINING = replace(TEXTS, roles=(*LABELLED.roles, PUBLISHED))
 YARDSTICK = Yardstick({"accuracy": HIGHER}, "label", stratified=True)

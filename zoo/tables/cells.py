@@ -85,6 +85,12 @@ def name(cell: Any) -> Name | None:
     return cell if isinstance(cell, int | float) and abs(cell) != float("inf") else written
 
 
+def key(cell: Any) -> str:
+    """An id by which one table names a row of another. pandas writes 7 as 7.0 in a column that has gaps."""
+    written = spelled(cell)
+    return written[:-2] if written.endswith(".0") and written[:-2].isdecimal() else written
+
+
 def number(cell: Any) -> float:
     """A number as people type it, such as 1,234 or 3,5 or 1.2万 or 10万+; NaN for an empty cell."""
     written = folded(cell)

@@ -1,6 +1,7 @@
 """Which of a table's other columns are a model's inputs, and as what."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
@@ -14,12 +15,12 @@ from newszoo.tables.rows import Chunk
 log = logging.getLogger(__name__)
 
 
-def _split(given: Any) -> Any:
-    return [name.strip() for name in given.split(",") if name.strip()] if isinstance(given, str) else given
+def split_names(given: Any) -> Any:
+    return [name.strip() for name in re.split("[,，]", given) if name.strip()] if isinstance(given, str) else given
 
 
 # A setting that names columns, as a list or joined by commas.
-Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
+Names = Annotated[tuple[str, ...], BeforeValidator(split_names)]
 
 
 def input_columns(

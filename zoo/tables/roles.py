@@ -34,6 +34,7 @@ TEXT = Role(
     ("body", "comment", "review", "sentence", "message", "评论", "評論", "评论内容", "评价", "留言", *BODY.aliases),
     cells.body,
 )
+COMMENT_ID = Role("id", ("comment id", "编号", "編號", "评论编号", "評論編號", "评论id"), cells.name)
 CATEGORY = Role(
     "category",
     ("label", "labels", "categories", "class", "类别", "類別", "分类", "分類", "标签", "標籤", "栏目"),

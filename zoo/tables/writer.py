@@ -1,4 +1,4 @@
-"""Records to JSON Lines, JSON, CSV or TSV."""
+"""Records to JSON Lines, JSON, CSV or TSV, and pages to HTML."""
 
 import csv
 import json
@@ -59,6 +59,16 @@ def write_records(records: Records, path: Path) -> None:
             file.write("\n]\n")
         else:
             write_lines(records, file)
+
+
+def check_page_name(path: str | os.PathLike[str]) -> None:
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path}: the name of a report ends in .html.")
+
+
+def write_page(html: str, path: str | os.PathLike[str]) -> None:
+    with replacing(Path(path).expanduser()) as partial:
+        partial.write_text(html, "utf-8", errors="replace")
 
 
 def write_lines(records: Records, file: TextIO) -> None:

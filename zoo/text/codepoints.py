@@ -19,7 +19,7 @@ def clip(texts: Sequence[str], head: int, tail: int) -> list[str]:
     """Keep the part of each text that a graph would read: its first `head` and last `tail` characters."""
     if max(map(len, texts), default=0) <= head + tail:
         return list(texts)
-    return [text if len(text) <= head + tail else text[:head] + text[-tail:] for text in texts]
+    return [text if len(text) <= head + tail else text[:head] + text[len(text) - tail :] for text in texts]
 
 
 def batches(columns: Mapping[str, Sequence[str]], most_rows: int = 1_000) -> Iterator[np.ndarray]:

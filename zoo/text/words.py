@@ -82,6 +82,10 @@ class Segmenter:
     def _words(self, text: str) -> list[str]:
         return self.cut(text) if HAN.search(text) else _WORD_OR_MARK.findall(text)
 
+    def tagged(self, text: str) -> list[tuple[str, str]]:
+        """With rjieba: the words of its dictionary, each with its part of speech."""
+        return self._cutter.tag(text.encode(errors="replace").decode(), False)
+
     def has_meaning(self, term: str) -> bool:
         return term not in self._stop_words and (term.isalnum() or any(map(str.isalnum, term)))
 

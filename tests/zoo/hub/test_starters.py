@@ -13,7 +13,7 @@ from newszoo.encoders.config import EncoderSettings
 from newszoo.encoders.pretrained import open_encoder
 from newszoo.hub.catalogue import entries
 
-MEGABYTES = {"news-zh": 8, "news-zh-esim": 6, "vectors-zh": 8, "forecast-daily": 1, "sentiment-zh": 3}
+MEGABYTES = {"news-zh": 8, "news-zh-esim": 6, "vectors-zh": 8, "forecast-daily": 1, "sentiment-zh": 3, "value-zh": 2}
 HEADLINES = {
     "央行宣布下调存款准备金率": "财经",
     "国足世预赛主场不敌韩国队": "体育",

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from newszoo.spread.inputs import DATE_PARTS, TEXT_PARTS, Input, Part, encode
 from newszoo.tables import columns
 from newszoo.tables.inputs import input_columns
 from newszoo.tables.reader import read_table
-from newszoo.tables.roles import key_of
+from newszoo.tables.roles import Schema, key_of
 from newszoo.tables.rows import Chunk
 from newszoo.train.recipe import Job
 from newszoo.train.split import hold_out
@@ -38,14 +39,7 @@ def read_examples(job: Job, config: SpreadConfig) -> tuple[dict[str, np.ndarray]
         raise InputError(
             f"{table.source}: under {FEWEST_ROWS} rows have a target. Add rows, or check --column target=NAME."
         )
-    kinds = dict(input_columns(table, job.schema, config.categorical, config.numeric))
-    inputs = [
-        Input(column=name, part=part, levels=_levels(table, name) if kind == "category" else [])
-        for name, kind in kinds.items()
-        for part in _PARTS[kind]
-    ]
-    if len(inputs) > MOST_INPUTS:
-        raise InputError(f"{table.source}: {len(inputs):,} inputs are over the limit of {MOST_INPUTS}. Leave some out.")
+    inputs, kinds = table_inputs(table, job.schema, config.categorical, config.numeric)
     encoded = encode(table, inputs)[known]
     varying = [at for at, values in enumerate(encoded.T) if len(np.unique(values)) > 1]
     inputs, encoded, counts = [inputs[at] for at in varying], encoded[:, varying], counts[known]
@@ -79,6 +73,21 @@ def read_examples(job: Job, config: SpreadConfig) -> tuple[dict[str, np.ndarray]
         "suspected_leaks": leaks,
         "inputs": [each.model_dump(exclude_defaults=True) for each in inputs],
     }
+
+
+def table_inputs(
+    table: Chunk, schema: Schema, categorical: Sequence[str], numeric: Sequence[str]
+) -> tuple[list[Input], dict[str, columns.Kind]]:
+    """What a network can read of the columns that have no role, and each one's kind."""
+    kinds = dict(input_columns(table, schema, categorical, numeric))
+    inputs = [
+        Input(column=name, part=part, levels=_levels(table, name) if kind == "category" else [])
+        for name, kind in kinds.items()
+        for part in _PARTS[kind]
+    ]
+    if len(inputs) > MOST_INPUTS:
+        raise InputError(f"{table.source}: {len(inputs):,} inputs are over the limit of {MOST_INPUTS}. Leave some out.")
+    return inputs, kinds
 
 
 def _levels(table: Chunk, name: str) -> list[str]:

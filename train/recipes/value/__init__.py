@@ -1,0 +1,1 @@
+"""Train a model of news value."""

@@ -1,0 +1,1 @@
+"""News value: five factors with their evidence, and a score from them."""

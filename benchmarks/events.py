@@ -122,8 +122,7 @@ def speed() -> None:
     for count in (1_000, 10_000, 30_000, 100_000):
         file = write(chosen.work / "pile.jsonl", pile(count))
         show(f"{count} articles: events", **command(NEWSZOO, "events", file))
-        if count <= 30_000:
-            show(f"{count} articles: single pass", **command(sys.executable, __file__, "--peer", file))
+        show(f"{count} articles: single pass", **command(sys.executable, __file__, "--peer", file))
     show(f"{count} articles: stories", **command(NEWSZOO, "events", file, "--level", "story"))
 
 

@@ -113,7 +113,7 @@ def reports(count, seed=0):
     """The desk picks what has a toll, and not a notice of the same length."""
     rng, rows = random.Random(seed), []
     for number in range(count):
-        is_picked, place = rng.random() < 0.3, rng.choice(["工厂", "公路", "矿山", "码头"])
+        is_picked, place = rng.random() < 0.3, rng.choice(["工厂", "公路", "矿山", "码头"]) + str(number)
         fact = f"发生事故，{rng.randint(3, 90)}人遇难" if is_picked else f"举办讲座，{rng.randint(3, 90)}人参加"
         rows.append(
             {"id": f"n{number}", "title": f"某{place}{fact}", "body": sentence(FILLER, rng), "label": int(is_picked)}

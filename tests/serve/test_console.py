@@ -142,7 +142,7 @@ def test_each_tasks_playground_in_chinese(page, start, without_training):
 
 
 def test_a_spreadsheet_gives_a_brief_whose_markup_stays_text(page, start, tmp_path, without_training):
-    rows = [row | {"title": MARKUP + row["title"]} for row in stream()]
+    rows = [row | {"title": MARKUP * (row["id"][0] == "2") + row["title"]} for row in stream()]
     page.goto(f"{start('--store', 'store', env=without_training).address}/#/brief")
     page.get_by_label("Articles, as a table").set_input_files(write_csv(tmp_path / "新闻.csv", rows, "gb18030"))
     _press(page, "Write the brief")

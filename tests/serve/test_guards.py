@@ -40,7 +40,7 @@ def test_what_each_token_can_reach(client):
     health = {("get", "/v2/health/live"), ("get", "/v2/health/ready")}
     assert set(reached("wrong")) == set(reached("")) == health
     reads = ("/metrics", "/v1/server", "/v1/models", "/v1/models/{name}", "/v2", "/v2/models/{name}")
-    asks = ("/v1/models/{name}/predict", "/v2/models/{name}/infer", "/v1/embeddings")
+    asks = ("/v1/models/{name}/predict", "/v2/models/{name}/infer", "/v1/embeddings", "/v1/events", "/v1/brief")
     allowed = {("get", x) for x in (*reads, "/v2/models/{name}/ready")} | {("post", x) for x in asks}
     assert set(reached(PREDICTS)) == health | allowed
     assert len(list(reached(ADMIN))) == sum(map(len, paths.values()))

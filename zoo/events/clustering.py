@@ -27,7 +27,7 @@ class Level:
     floor: float
 
 
-EVENT, STORY = Level(0.14, 2, 7, 0.2), Level(0.03, 14, 60, 0.5)
+EVENT, STORY = Level(0.25, 2, 7, 0.2), Level(0.03, 14, 60, 0.5)
 
 
 def membership(groups: np.ndarray, weights: np.ndarray | None = None) -> sparse.csr_array:

@@ -45,7 +45,7 @@ def descriptions(
     recency = cooling((ages - newest[groups]) / 2)
     whole, centres = (
         heaviest(membership(groups, x / np.bincount(originals)[originals] / sizes[groups]) @ vectors, 50)
-        for x in (1, recency + 0.05)
+        for x in (1, recency + 0.3)
     )
     typical, topical = (_products(vectors, each, groups) for each in (whole, centres))
     # Of an article and its reprints the first speaks, and of like headlines the one that is not a paragraph.
@@ -54,7 +54,7 @@ def descriptions(
     fitness = (
         (0.5 + 0.5 * is_first) * np.where(lengths > 0, (30 / lengths.clip(30)) ** 0.5, 0.1) * (1 - 0.4 * is_opinion)
     )
-    typical, topical = (np.float32(each * fitness) for each in (typical, topical * (recency + 0.5)))
+    typical, topical = ((each * fitness).astype(np.float32) for each in (typical, topical * (recency + 0.5)))
     order, starts = np.argsort(groups, kind="stable"), np.append(0, sizes.cumsum()).tolist()
     firsts = centres.indptr[row_of_entries(centres)]
     listed = np.arange(centres.nnz) - firsts < KEYWORDS

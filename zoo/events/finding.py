@@ -57,7 +57,7 @@ class Grouping:
         firsts, vectors, names = originals(described, pile.times), described.vectors, {}
         groups, weights = firsts, 1 / np.bincount(firsts)[firsts]
         for name, level in LEVELS.items():
-            before = [earlier.get(key, {}).get(name) for key in pile.keys] if earlier else [None] * len(pile)
+            before = [(earlier or {}).get(key, {}).get(name) for key in pile.keys]
             fixed = np.array([each is not None for each in before])
             if options.method == "paper" and level is EVENT:
                 groups = connected(*paper_pairs(described, options.share, options.threshold)[:2], len(pile))

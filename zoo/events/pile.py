@@ -82,7 +82,10 @@ class Pile:
             own, numbered = chunk.columns, set(chunk.numbered)
             own["body"] = list(map(without_furniture if whole else opening, own["body"]))
             counts = [np.nan_to_num(columns.counts(chunk, x.name)) * weight for x, weight in ENGAGEMENT.items()]
-            own["engagement"], own["numbered"] = sum(counts).tolist(), [row in numbered for row in range(len(chunk))]
+            own["engagement"], own["numbered"] = (
+                np.sum(counts, axis=0).tolist(),
+                [row in numbered for row in range(len(chunk))],
+            )
             parts.append(chunk)
         table = Chunk.join(TextFilter().rows(parts))
         if not len(table):
@@ -124,5 +127,12 @@ class Pile:
 
     def in_order(self) -> Self:
         """By time, with the undated last, and then by text."""
-        keys = list(zip(np.nan_to_num(self.times, nan=np.inf).tolist(), *map(self.columns.get, FIELDS[1:4]), self.keys))  # noqa: B905
+        keys = list(
+            zip(
+                np.nan_to_num(self.times, nan=np.inf).tolist(),
+                *map(self.columns.__getitem__, FIELDS[1:4]),
+                self.keys,
+                strict=True,
+            )
+        )
         return self.take(sorted(range(len(self)), key=keys.__getitem__))

@@ -7,15 +7,17 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from newszoo.keywords.rarity import Rarity, table_idf
-from newszoo.keywords.weights import heaviest, row_of_entries, tf_idf, unit_rows, with_values
+from newszoo.keywords.rarity import table_idf
+from newszoo.keywords.weights import heaviest, inverse_frequency, row_of_entries, tf_idf, unit_rows, with_values
 from newszoo.runtime import in_parallel
 from newszoo.similar.reprints import sketch
 from newszoo.text.numbered import Numbered, numbering
 from newszoo.text.sentences import headline
 from newszoo.text.words import Segmenter
 
-LEAD, KEYWORDS, PAGE_ROWS = 2.5, 120, 2_000
+LEAD, KEYWORDS, PAGE_ROWS = 2, 100, 2_000
+# A small pile counts as part of a larger one, or the words that all its articles share would weigh nothing.
+UNSEEN_ARTICLES = 200
 # Pairs are looked for by so many of each row's words. A common word pairs a row only with those near it in order,
 # so that the work stays within about so many products a row.
 PROBES, PRODUCTS_A_ROW, FEWEST_PRODUCTS, NEIGHBOURS = 24, 1_000, 20_000_000, 20
@@ -47,15 +49,17 @@ class Described:
             counts = tf_idf(words.only(segmenter.is_keyword), np.ones(len(words.terms), np.float32), LEAD)
             own = np.fromiter(map(numbers.__getitem__, words.terms), np.int32, len(words.terms))
             pages.append(sparse.csr_array((counts.data, own[counts.indices], counts.indptr), (len(words), 1 << 30)))
-        terms = Numbered(list(numbers), np.empty(0, int), np.zeros(1, int))
-        holding = sum(np.bincount(page.indices, minlength=len(numbers)) for page in pages)
-        rarity = Rarity(dict(zip(numbers, np.asarray(holding).tolist(), strict=True)), len(columns["title"]))
-        general = table_idf(terms.terms).astype(np.float32)
-        # Names bind a story, and words such as 会见 do not, however few of these articles have them.
-        idf = rarity.general_idf(terms) * general**2 if by_corpus else general
+        terms = list(numbers)
+        idf, holding = (
+            table_idf(terms).astype(np.float32),
+            np.bincount(np.concatenate([x.indices for x in pages]), minlength=len(terms)),
+        )
+        if by_corpus:
+            # Names bind a story, and words such as 会见 do not, however few of these articles have them.
+            idf = idf**2 * inverse_frequency(holding, len(columns["title"]) + UNSEEN_ARTICLES)
         weights = sparse.vstack([heaviest(with_values(x, x.data * idf[x.indices]), most) for x in pages], "csr")
         weights.resize(weights.shape[0], max(len(numbers), 1))
-        return cls(terms.terms, weights, np.concatenate([np.diff(x.indptr) for x in pages]), np.vstack(sketches))
+        return cls(terms, weights, np.concatenate([np.diff(x.indptr) for x in pages]), np.vstack(sketches))
 
     @property
     def vectors(self) -> sparse.csr_array:

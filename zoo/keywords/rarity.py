@@ -36,7 +36,7 @@ class Rarity:
         if self.articles >= ENOUGH_ARTICLES:
             return self.idf(words)
         general = np.exp(-table_idf(words.terms))
-        others = words.numbers_in(self.holding, 1).clip(1) - 1
+        others = words.numbers_in(self.holding, 1) - 1
         return -np.log((others + TABLE_ARTICLES * general) / (self.articles - 1 + TABLE_ARTICLES)).astype(np.float32)
 
 

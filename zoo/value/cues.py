@@ -26,7 +26,7 @@ _BAD_NEWS = re.compile(
 
 def interest(title: str, lead: str) -> dict[str, Any]:
     """The unusual, the human and the contested each count once, and for more in the headline."""
-    left, cues = 1.0, []
+    left, cues = 1.0, list[str]()
     for kind in _INTEREST:
         if found := (in_title := kind.search(title)) or kind.search(lead):
             left, cues = left * (0.45 if in_title else 0.7), [*cues, found[0]]

@@ -38,7 +38,7 @@ def _known_names(text: str, segmenter: Segmenter) -> list[str]:
 
 def prominence(title: str, body: str, segmenter: Segmenter, is_chinese: bool) -> dict[str, Any]:
     """What the headline names counts in full, and what only the lead names for less."""
-    lead, weights = body[: LEAD_CHARACTERS * (1 if is_chinese else 4)], {}
+    lead, weights = body[: LEAD_CHARACTERS * (1 if is_chinese else 4)], dict[str, float]()
     for text, share in ((lead, 0.7), (title, 1.0)):
         names = _known_names(text, segmenter) if is_chinese else _LATIN_NAME.findall(text) if text is lead else ()
         weights |= dict.fromkeys(names, KNOWN_NAME * share)

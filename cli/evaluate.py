@@ -15,9 +15,12 @@ from newszoo.cli.options import (
     Horizon,
     Ignore,
     Interests,
+    MaxNegative,
     MinPrecision,
     Model,
+    PerEvent,
     State,
+    ValueWeight,
     chosen,
     load,
     table_options,
@@ -35,9 +38,13 @@ def evaluate(
     articles: Articles = None,
     audience: Audience = None,
     interests: Interests = None,
+    replay: Annotated[bool, typer.Option("--replay", help="recommend: go through the clicks in time order.")] = False,
+    value_weight: ValueWeight = None,
+    max_negative: MaxNegative = None,
+    per_event: PerEvent = None,
     min_precision: MinPrecision = None,
     horizon: Horizon = None,
-    since: Annotated[str | None, typer.Option(metavar="TIME", help="forecast: earlier rows are only history.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="Earlier rows are only history.")] = None,
     alpha: Alpha = None,
     state: State = None,
     columns: Columns = None,
@@ -48,6 +55,7 @@ def evaluate(
         min_precision=min_precision, alpha=alpha, horizon=horizon, since=since, categories=categories
     )
     options |= chosen(articles=articles, audience=audience, interests=interests)
+    options |= chosen(replay=replay, value_weight=value_weight, max_negative=max_negative, per_event=per_event)
     metrics = load(model, state).evaluate(data, report=report, **options)
     if as_json or not sys.stdout.isatty():
         print(to_json(metrics))

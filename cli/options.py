@@ -44,6 +44,9 @@ Timezone = Annotated[
 ]
 Audience = Annotated[str | None, typer.Option(metavar="PLACE", help="value: where the readers are.")]
 Interests = Annotated[str | None, typer.Option(metavar="WORDS", help="value: what they care about, joined by commas.")]
+ValueWeight = Annotated[float | None, typer.Option(metavar="W", help="recommend: the weight of news value, 0 to 1.")]
+MaxNegative = Annotated[float | None, typer.Option(metavar="S", help="recommend: the most negative share of a list.")]
+PerEvent = Annotated[int | None, typer.Option(metavar="N", help="recommend: the most items of one event.")]
 MinPrecision = Annotated[
     float | None, typer.Option(metavar="P", help="Abstain where needed for this share of answers to be right.")
 ]

@@ -20,6 +20,11 @@ def predict(
     by_article: Annotated[bool, typer.Option("--by-article", help="comments: sum up each article.")] = False,
     audience: shared.Audience = None,
     interests: shared.Interests = None,
+    value_weight: shared.ValueWeight = None,
+    max_negative: shared.MaxNegative = None,
+    per_event: shared.PerEvent = None,
+    fresh: Annotated[int | None, typer.Option(metavar="N", help="recommend: places for untried articles.")] = None,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="recommend: the moment to answer for.")] = None,
     min_precision: shared.MinPrecision = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show what each answer rests on.")] = False,
     nearest: Annotated[int | None, typer.Option(metavar="K", help="embed: add the nearest words.")] = None,
@@ -44,4 +49,7 @@ def predict(
     )
     options |= shared.chosen(categories=categories, articles=articles, rank=rank, by_article=by_article)
     options |= shared.chosen(audience=audience, interests=interests)
+    options |= shared.chosen(
+        value_weight=value_weight, max_negative=max_negative, per_event=per_event, fresh=fresh, at=at
+    )
     emit(shared.load(model, state).stream(data, **options, **shared.table_options(columns, ignore)), out)

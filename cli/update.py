@@ -14,7 +14,7 @@ def update(
     model: Model,
     file: File,
     state: Annotated[Path, typer.Option(metavar="DIR", help="The folder that holds the updates; made if need be.")],
-    remove: Annotated[bool, typer.Option("--remove", help="Remove the records with these ids.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Remove these ids, or these users.")] = False,
     columns: Columns = None,
     ignore: Ignore = None,
 ) -> None:

@@ -132,3 +132,12 @@ def test_the_export_is_one_standard_graph_that_follows_torch(subject, tmp_path):
     assert [each.domain for each in graph.opset_import] == [""]
     assert "input_kind" in {each.key for each in graph.metadata_props}
     assert model.manifest.export["largest_error"] < 1e-4
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("task", ["sentiment", "comments", "value", "forecast"])
+def test_the_default_learns_on_a_gpu(zoo, task):
+    case = CASES[task]
+    model = zoo(task, next(iter(Task(task).config.presets)), case.rows, **case.settings)
+    assert model.manifest.training["device"] == "cuda"
+    test_it_learns_and_reports_a_baseline((model, case))

@@ -207,6 +207,8 @@ class LivePredictor(Predictor):
     """A model that takes new records after training. They live in a store, and the checkpoint stays as it is."""
 
     updated_schema: Schema
+    # Unless this is set, records are removed by their id.
+    removed_schema: Schema | None = None
     store: Store | None = None
 
     def use_state(self, folder: str | os.PathLike[str]) -> None:
@@ -219,18 +221,21 @@ class LivePredictor(Predictor):
         """Add or replace records, or remove them by id: all of them, or on an error none. Returns counts."""
         if self.store is None:
             raise InputError(f"{self.name} has nowhere to keep updates. Open it with a state folder (--state DIR).")
-        schema = replace(self.updated_schema, remembered=self.manifest.columns)
-        if not remove:
-            return self._add(self.store, read_table(data, schema.using(columns, ignore)))
-        ids = replace(schema, needs=(("id",),), others=False).using(columns, ignore)
-        keys = (cells.spelled(own) for chunk in read_table(data, ids) for own in chunk.with_own_ids().columns["id"])
-        return self._remove(self.store, list(dict.fromkeys(keys)))
+        schema = self.updated_schema
+        if remove:
+            schema = self.removed_schema or replace(schema, needs=(("id",),), others=False)
+        chunks = read_table(data, replace(schema, remembered=self.manifest.columns).using(columns, ignore))
+        return (self._remove if remove else self._add)(self.store, chunks)
 
     @abstractmethod
     def _add(self, store: Store, chunks: Iterable[Chunk]) -> dict[str, int]: ...
 
     @abstractmethod
-    def _remove(self, store: Store, keys: list[str]) -> dict[str, int]: ...
+    def _remove(self, store: Store, chunks: Iterable[Chunk]) -> dict[str, int]: ...
+
+
+def removed_ids(chunks: Iterable[Chunk]) -> list[str]:
+    return list(dict.fromkeys(cells.spelled(own) for chunk in chunks for own in chunk.with_own_ids().columns["id"]))
 
 
 @contextmanager

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from newszoo.tables.roles import Schema
     from newszoo.yardstick import Yardstick
 
-TASKS = ("classify", "embed", "similar", "spread", "forecast", "cluster", "sentiment", "comments", "value")
+TASKS = ("classify", "embed", "similar", "spread", "forecast", "cluster", "sentiment", "comments", "value", "recommend")
 
 
 @dataclass(frozen=True)

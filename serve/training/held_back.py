@@ -62,8 +62,8 @@ def choose(
         truths += map(repr, chunk.columns[yardstick.truth]) if yardstick.stratified and yardstick.truth else ()
         whole += [chunk] if yardstick.latest else []
     numbers = np.array(prints, FINGERPRINT)
-    if yardstick.latest and whole:
-        return numbers, *yardstick.latest(Chunk.join(whole), share)
+    if yardstick.latest and whole and (latest := yardstick.latest(Chunk.join(whole), share)):
+        return numbers, *latest
     held = numbers / 2.0**64 < (share if yardstick.truth else 1)
     if truths:
         counts = Counter(truths)

@@ -56,7 +56,7 @@ def split(request: JobRequest) -> None:
     held &= ~replaced & (not has_test)
     trained = ~replaced & ~(held & bool(yardstick.truth))
     # The earlier rows are the history of the latest.
-    scored = np.full(len(held), held.any()) if yardstick.latest else held
+    scored = np.full(len(held), held.any()) if options else held
     with row_file(files.TRAIN, request) as train, row_file(files.HELD) as back:
         # The first reading has told of whatever it skipped.
         logging.disable()
@@ -74,7 +74,7 @@ def split(request: JobRequest) -> None:
         with row_file(files.DEV, request) as dev:
             for place, row in _rows("dev", request):
                 dev.add(row, place)
-    is_learnt = yardstick.truth and not yardstick.latest
+    is_learnt = yardstick.truth and not options
     np.unique(np.append(prints[trained], corrected) if is_learnt else corrected).tofile(files.SEEN)
     if yardstick.truth and not has_test:
         log.info("Holding back %d of %d rows, to compare models on", held.sum(), len(held))

@@ -17,7 +17,7 @@ from newszoo.cluster.evaluation import cluster_metrics, report
 from newszoo.cluster.kmodes import Measure
 from newszoo.cluster.modes import Modes
 from newszoo.errors import InputError
-from newszoo.predictor import LivePredictor, Options, Record, collector_paused
+from newszoo.predictor import LivePredictor, Options, Record, collector_paused, removed_ids
 from newszoo.state import Entry, Store
 from newszoo.tables import cells, columns
 from newszoo.tables.inputs import tell_of_absent
@@ -74,7 +74,8 @@ class ClusterPredictor(LivePredictor):
                 for own, cluster, degrees, novel, distance in zip(chunk.columns["id"], *fields, strict=True)
             ]
 
-    def _remove(self, store: Store, keys: list[str]) -> dict[str, int]:
+    def _remove(self, store: Store, chunks: Iterable[Chunk]) -> dict[str, int]:
+        keys = removed_ids(chunks)
         removed = len(self._now().records.keys() & keys)
         store.write(Entry(key, None) for key in keys)
         return {"removed": removed, "unknown": len(keys) - removed, "records": len(self._now().records)}

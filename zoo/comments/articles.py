@@ -1,7 +1,5 @@
 """The articles that comments stand under: their keywords, and the totals that earlier ones lead one to expect."""
 
-import json
-import zlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +8,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from newszoo.keywords.weights import heaviest, inverse_frequency, tf_idf, unit_rows
+from newszoo.arrays import save_arrays
+from newszoo.keywords.hashed import hashed_vectors, slot_idf
 from newszoo.ranking import ranked
 from newszoo.tables import cells, dates
 from newszoo.tables.roles import joined
@@ -19,21 +18,14 @@ from newszoo.text.numbered import Numbered
 from newszoo.text.words import Segmenter
 
 FILE = "articles.npz"
-# Words are known by a hash, so that articles from any table share their columns.
-SLOTS, KEYWORDS = 1 << 20, 100
+KEYWORDS = 100
 PAGE_CELLS = 1 << 22
 NEEDS_ID = "Give each article the one that its comments name."
 
 
-def hashed(words: Numbered, segmenter: Segmenter) -> tuple[Numbered, np.ndarray]:
-    """The words that can be keywords, and each term's slot."""
-    slots = np.array([zlib.crc32(term.encode(errors="replace")) % SLOTS for term in words.terms] or [0], np.int32)
-    return words.only(segmenter.is_keyword), slots
-
-
 @dataclass(frozen=True)
 class Articles:
-    """`keywords` [articles, SLOTS] are unit rows, weighed by the `idf` of the training articles.
+    """`keywords` are hashed unit rows, weighed by the `idf` of the training articles.
 
     `totals` and `expected` [articles, 3] are log1p of comments and of votes, and the useful share; NaN if unknown.
     """
@@ -50,11 +42,10 @@ class Articles:
         keys = list(map(cells.key, table.with_own_ids(NEEDS_ID).columns["id"]))
         refuse_repeated_ids(table, keys, {})
         times = dates.seconds(table.columns["published"], table.where, "or leave the column out")
-        words, slots = hashed(Numbered.cut(joined(table.columns), segmenter), segmenter)
-        if idf is None:
-            idf = inverse_frequency(np.bincount(slots[words.counts().indices], minlength=SLOTS), len(keys))
+        words = Numbered.cut(joined(table.columns), segmenter).only(segmenter.is_keyword)
+        idf = slot_idf(words) if idf is None else idf
         unknown = np.full((len(keys), 3), np.nan)
-        return cls(keys, times, vectors(words, slots, idf), idf, unknown, unknown)
+        return cls(keys, times, hashed_vectors(words, idf, KEYWORDS), idf, unknown, unknown)
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -86,22 +77,4 @@ class Articles:
         return replace(self, expected=expected)
 
     def save(self, path: Path) -> None:
-        keywords = {name: getattr(self.keywords, name) for name in ("data", "indices", "indptr")}
-        arrays = {name: getattr(self, name) for name in ("times", "idf", "totals", "expected")}
-        keys = np.frombuffer(json.dumps(self.keys).encode(), np.uint8)
-        np.savez_compressed(path, allow_pickle=False, keys=keys, **keywords, **arrays)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with np.load(path, allow_pickle=False) as stored:
-            keys = json.loads(stored["keys"].tobytes())
-            keywords = sparse.csr_array((stored["data"], stored["indices"], stored["indptr"]), (len(keys), SLOTS))
-            keywords.check_format()
-            return cls(keys, stored["times"], keywords, stored["idf"], stored["totals"], stored["expected"])
-
-
-def vectors(words: Numbered, slots: np.ndarray, idf: np.ndarray) -> sparse.csr_array:
-    best = unit_rows(heaviest(tf_idf(words, idf[slots]), KEYWORDS))
-    rows = sparse.csr_array((best.data, slots[best.indices], best.indptr), (len(words), SLOTS))
-    rows.sum_duplicates()
-    return rows
+        save_arrays(path, {name: getattr(self, name) for name in self.__dataclass_fields__})

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import BaseModel
 
-from newszoo.comments.articles import Articles, hashed, vectors
+from newszoo.comments.articles import KEYWORDS, Articles
+from newszoo.keywords.hashed import hashed_vectors
 from newszoo.sentiment.vocabulary import WordList
 from newszoo.text.words import is_word
 
@@ -35,7 +36,7 @@ class Factors:
         leaning = np.bincount(known.rows, self._leanings[known.ids], len(texts)) / np.diff(known.starts).clip(1) ** 0.5
         of_article = np.full((len(texts), len(OF_ARTICLE)), np.nan)
         if tables:
-            own = vectors(*hashed(cut, self.segmenter), tables[0].idf)
+            own = hashed_vectors(cut.only(self.segmenter.is_keyword), tables[0].idf, KEYWORDS)
             for articles in reversed(tables):
                 rows = articles.rows_of(ids)
                 here = np.flatnonzero(rows >= 0)

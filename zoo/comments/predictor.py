@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field, PrivateAttr
 
 from newszoo import limits
+from newszoo.arrays import load_fields
 from newszoo.checkpoint import Checkpoint
 from newszoo.comments.articles import FILE, NEEDS_ID, Articles
 from newszoo.comments.config import ARTICLES, COMMENTS, TRAINING, CommentsConfig
@@ -58,8 +59,8 @@ class CommentsPredictor(ScorerPredictor):
         self.config = checkpoint.config
         try:
             self.factors = Factors(Mood.model_validate_json(checkpoint.path(MOOD).read_bytes()))
-            self.articles = Articles.load(checkpoint.path(FILE)) if FILE in self.manifest.files else None
-        except (ValueError, KeyError, BadZipFile) as error:
+            self.articles = Articles(**load_fields(checkpoint.path(FILE))) if FILE in self.manifest.files else None
+        except (ValueError, KeyError, TypeError, BadZipFile) as error:
             raise checkpoint.damaged(f"its words or articles cannot be read ({error})") from None
 
     def stream(self, data: Data, **options: Any) -> Iterator[Record]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import onnx
@@ -47,7 +47,9 @@ class ScorerNetwork(Network):
         self.data, self.scaling, self.bag = data, scaling, bag
 
     @classmethod
-    def restore(cls, manifest: Manifest, tensors: Mapping[str, Tensor]) -> Self:
+    def restore(cls, manifest: Manifest, tensors: Mapping[str, Tensor]) -> "ScorerNetwork":
+        if "weights" in manifest.data:
+            return WeightedSum(manifest.data)
         config = Task(manifest.task).config(**manifest.config)
         assert isinstance(config, ScorerConfig)
         scaling = Scaling(**{name[8:]: each for name, each in tensors.items() if name.startswith("scaling.")})
@@ -62,9 +64,9 @@ class ScorerNetwork(Network):
         width = len(self.data["inputs"])
         columns = argument("columns", np.float32, ["batch", width])
         (logits,) = trace(self, [torch.ones(5, width)], [(0,)])(weights_of(self), [columns])
-        scores = op.Sigmoid(logits)
+        scores = logits if "weights" in self.data else op.Sigmoid(logits)
         if grades := self.data.get("grades"):
-            scores = scores * (grades[-1] - grades[0]) + grades[0]
+            scores = op.Sigmoid(logits) * (grades[-1] - grades[0]) + grades[0]
         return {GRAPH: to_model([columns], {"logits": (logits, ["batch", 1]), "scores": (scores, ["batch", 1])})}
 
     def metadata(self) -> dict[str, str]:
@@ -84,3 +86,21 @@ class ScorerNetwork(Network):
         usual = np.ones(len(self.data["inputs"]))
         for row in (usual, usual * np.nan, usual * 0, usual * 1e12):
             yield [{"columns": np.array([row, *[usual] * others], np.float32)} for others in (0, 40)]
+
+
+class WeightedSum(ScorerNetwork):
+    """By `data["weights"]`, with any `offset`. A missing value counts as 0, and the sum itself is the score."""
+
+    def __init__(self, data: Mapping[str, Any]) -> None:
+        nn.Module.__init__(self)
+        self.data, self.sum = data, nn.Linear(len(data["weights"]), 1)
+        self.sum.load_state_dict(
+            {"weight": torch.tensor([data["weights"]]), "bias": torch.tensor([data.get("offset", 0)])}
+        )
+
+    def forward(self, columns: Tensor) -> tuple[Tensor]:
+        return (self.sum(torch.where(columns.isnan(), 0, columns)),)
+
+    def awkward_feeds(self) -> Iterable[list[Feed]]:
+        """A sum of huge values is exact only to its own size."""
+        return list(super().awkward_feeds())[:-1]

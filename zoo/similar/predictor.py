@@ -20,7 +20,7 @@ from newszoo.embed.wordsets import SIMILARITY
 from newszoo.errors import InputError, listing
 from newszoo.keywords.rarity import Rarity
 from newszoo.manifest import GRAPH
-from newszoo.predictor import LivePredictor, Options, Record, collector_paused
+from newszoo.predictor import LivePredictor, Options, Record, collector_paused, removed_ids
 from newszoo.similar.articles import ARRAYS, NAMES, RARITY, Articles, Describer
 from newszoo.similar.config import TRAINING, SimilarConfig
 from newszoo.similar.index import Index, Search
@@ -94,7 +94,8 @@ class SimilarPredictor(WordVectors, LivePredictor):
             for record, derived in zip(page, articles.packed(), strict=True):
                 yield Entry(cells.spelled(record["id"]), record, self.version, derived)
 
-    def _remove(self, store: Store, keys: list[str]) -> dict[str, int]:
+    def _remove(self, store: Store, chunks: Iterable[Chunk]) -> dict[str, int]:
+        keys = removed_ids(chunks)
         before = self.index()
         if unknown := [key for key in keys if before.row_of(key) < 0]:
             log.warning("Not in the index: %s", listing(unknown))

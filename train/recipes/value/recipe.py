@@ -17,6 +17,7 @@ from newszoo.events.pile import read_times
 from newszoo.manifest import GRAPH
 from newszoo.metrics import roc_auc
 from newszoo.runtime import open_session
+from newszoo.scorer.network import WeightedSum
 from newszoo.scorer.predictor import WORDING_GRAPH
 from newszoo.spread.inputs import Input, encode
 from newszoo.tables.dates import DAY
@@ -32,7 +33,7 @@ from newszoo.train.stage import Stage
 from newszoo.value.agreement import agreement, are_picks, read_labels, spearman
 from newszoo.value.config import OWN, STARTER, ValueConfig
 from newszoo.value.factors import FACTORS, NEGATIVE_GRAPH, Assessor, negative
-from newszoo.value.network import FixedWeights
+from newszoo.value.network import FIXED
 
 log = logging.getLogger(__name__)
 FEWEST_ROWS, GIVES_AWAY = 20, 0.99
@@ -126,10 +127,10 @@ class ValueRecipe(ScorerRecipe):
         config, files = public(self.config, "negative"), {NEGATIVE_GRAPH: self.negative}
         if config.preset == "fixed":
             inputs = [{"column": OWN + name, "part": "number"} for name in FACTORS]
-            data = {"grades": [1, 5], "usual_grade": 3, "inputs": inputs}
+            data = FIXED | {"inputs": inputs}
             description = "Grades news from 1 to 5 by fixed weights on five factors."
             return Trained(
-                FixedWeights(data), config, data, {}, [{}] * 20, REFERENCE_INPUTS, description, files={**files}
+                WeightedSum(data), config, data, {}, [{}] * 20, REFERENCE_INPUTS, description, files={**files}
             )
         labels, lengths = (self.arrays[name][self.stage.dev] for name in ("labels", "lengths"))
         (low, high), dev = self.data.get("grades", (0, 1)), {}

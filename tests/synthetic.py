@@ -141,6 +141,17 @@ def stream(days=20, seed=0):
     return rows
 
 
+def clicks(count, seed=0):
+    """Each reader keeps to one of four desks of ten articles, and reads on in their order. A later seed is later."""
+    rng, rows = random.Random(seed), []
+    for reader in range(-(-count // 6)):
+        desk, first = rng.randrange(4), rng.randrange(10)
+        for step in range(6):
+            time = 1_700_000_000 + 100_000 * seed + 600 * reader + 30 * step
+            rows.append({"user": f"{seed}-{reader:03}", "item": f"{desk}{(first + step) % 10}", "time": time})
+    return rows[:count]
+
+
 def tiny_encoder(folder):
     """An untrained BERT that knows the planted words, and some of topics that no training row has."""
     import torch

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import onnx
 import pytest
@@ -13,6 +13,7 @@ from synthetic import (
     SMALL,
     VECTORS,
     articles,
+    clicks,
     comments,
     contents,
     daily_counts,
@@ -38,6 +39,7 @@ class Case:
     fields: set
     metric: str
     bound: float
+    options: dict = field(default_factory=dict)
 
 
 CASES = {
@@ -52,6 +54,7 @@ CASES = {
     "sentiment": Case(opinions, SMALL, {"id", "label", "score"}, "accuracy", 0.95),
     "comments": Case(comments, {"epochs": 3}, {"id", "score"}, "roc_auc", 0.95),
     "value": Case(reports, {"epochs": 3}, {"id", "score", "factors"}, "roc_auc", 0.95),
+    "recommend": Case(clicks, {"epochs": 3}, {"user", "items"}, "hit_rate_at_10", 0.8, {"replay": True}),
 }
 # Variants of a network that another preset here covers.
 SLOW = {"spread-bp", "forecast-bp", "forecast-rbf", "similar-transformer", "sentiment-transformer"}
@@ -67,7 +70,7 @@ def subject(request, zoo):
 
 def test_it_learns_and_reports_a_baseline(subject):
     model, case = subject
-    metrics = model.evaluate(case.rows(120, 5))
+    metrics = model.evaluate(case.rows(120, 5), **case.options)
     assert metrics[case.metric] <= case.bound if "mae" in case.metric else metrics[case.metric] >= case.bound
     assert case.metric in metrics["baseline"]
 
@@ -94,8 +97,8 @@ def test_an_answer_does_not_depend_on_its_batch(subject):
     rows = case.rows(25, 7)
     for own, together in zip(_by_answer(rows).values(), model.predict(rows), strict=True):
         (alone,) = model.predict(own)
-        for field in case.fields - {"ranking"}:
-            assert _flat(alone[field]) == pytest.approx(_flat(together[field]), abs=1e-5)
+        for name in case.fields - {"ranking"}:
+            assert _flat(alone[name]) == pytest.approx(_flat(together[name]), abs=1e-5)
 
 
 def _flat(value):
@@ -135,7 +138,7 @@ def test_the_export_is_one_standard_graph_that_follows_torch(subject, tmp_path):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("task", ["sentiment", "comments", "value", "forecast"])
+@pytest.mark.parametrize("task", ["sentiment", "comments", "value", "recommend", "forecast"])
 def test_the_default_learns_on_a_gpu(zoo, task):
     case = CASES[task]
     model = zoo(task, next(iter(Task(task).config.presets)), case.rows, **case.settings)

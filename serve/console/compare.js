@@ -5,7 +5,7 @@ import { Curves } from "./curves.js";
 import { el, link, note, section, shown, table } from "./dom.js";
 import { figures } from "./job.js";
 import { status } from "./jobs.js";
-import { t, term } from "./words.js";
+import { t, taskName, term } from "./words.js";
 
 const MOST_CHARTS = 8;
 const distinct = (values) => [...new Set(values)];
@@ -28,7 +28,7 @@ export async function comparePage(...ids) {
   const seconds = ({ started, finished }) => (started && finished ? Math.round(finished - started) : "");
   const rows = [
     [t("Status"), ...jobs.map(status)],
-    [t("Task"), ...jobs.map(({ task }) => term(task))],
+    [t("Task"), ...jobs.map(({ task }) => taskName(task))],
     ...distinct(jobs.flatMap(({ request }) => Object.keys(request.settings))).map(settingRow),
     [t("Seconds"), ...jobs.map(seconds)],
     ...distinct(jobs.flatMap(({ scores }) => figures(scores))).map(scoreRow),

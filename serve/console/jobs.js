@@ -1,7 +1,7 @@
 // The list of jobs.
 import { get, path } from "./api.js";
 import { address, badge, button, el, fill, link, note, repeat, row, section, shown, table, time } from "./dom.js";
-import { t, term } from "./words.js";
+import { t, taskName, term } from "./words.js";
 
 export const isOver = (job) => ["succeeded", "failed", "cancelled"].includes(job.status);
 export const status = (job) => badge(job.status, term(job.status));
@@ -17,7 +17,7 @@ export async function jobsPage() {
     const box = el("input", { type: "checkbox", ariaLabel: t("Job {0}", job.id), checked: ticked.has(job.id), onchange });
     const score = job.scores?.metric && `${term(job.scores.metric)} ${shown(job.scores[job.scores.metric])}`;
     const name = link(`${job.id}: ${job.name}`, "jobs", job.id);
-    return [box, name, term(job.task), job.request.settings.preset, status(job), score || progress(job), time(job.added)];
+    return [box, name, taskName(job.task), job.request.settings.preset, status(job), score || progress(job), time(job.added)];
   }
 
   async function update() {

@@ -1,7 +1,7 @@
 // The served models, and one model with its versions and its card.
 import { get, path, post, remove, session } from "./api.js";
 import { address, badge, button, confirmed, el, frame, link, note, redraw, row, section, table, time } from "./dom.js";
-import { t, term } from "./words.js";
+import { t, taskName } from "./words.js";
 
 const CARD_STYLE = `<style>body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; margin: 0 } h1 { font-size: 1.2rem }
   h2 { font-size: 1rem } table { border-collapse: collapse } pre { background: #f5f7fa; padding: .5rem }
@@ -15,7 +15,7 @@ export async function modelsPage() {
   const models = await servedModels();
   const rows = models.map(({ model, task, version, versions }) => [
     link(model, "models", model),
-    term(task),
+    taskName(task),
     version,
     versions.length,
     link(t("Try it"), "try", model),
@@ -51,7 +51,7 @@ export async function modelPage(name, version) {
     JSON.stringify({ records: model.example.slice(0, model.task === "forecast" ? 3 : 1) }),
   ];
   return [
-    el("h1", {}, name, " ", badge("task", term(model.task))),
+    el("h1", {}, name, " ", badge("task", taskName(model.task))),
     section(
       t("Versions"),
       table([t("Version"), t("Added"), t("Trained by"), ""], model.versions.map((each) => versionRow(name, each)).reverse()),

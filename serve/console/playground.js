@@ -128,6 +128,18 @@ const TASKS = {
     };
   },
 
+  recommend(model) {
+    const [user, history] = [el("input.long", { value: model.example[0].user }), el("textarea", { rows: 5 })];
+    return {
+      fields: [field(term("user"), user), field(t("What else they have read, one id a line"), history)],
+      records: () => [{ user: user.value, history: history.value.split("\n") }],
+      show([{ items }]) {
+        const rows = items.map(({ item, score, why, because }) => [String(item), shown(score), [term(why), because ?? []].flat().join(" ← ")]);
+        return table([term("item"), t("Score"), t("Evidence")], rows);
+      },
+    };
+  },
+
   embed: (model) => ({
     ...articleFields(model),
     options: () => ({ nearest: 10 }),

@@ -1,7 +1,7 @@
 // Upload a table, say which column is which, and start a job.
 import { get, path, post, remove, upload } from "./api.js";
 import { address, attempt, button, confirmed, el, field, fill, form, note, problem, redraw, row, section, select, table } from "./dom.js";
-import { t, term } from "./words.js";
+import { t, taskName, term } from "./words.js";
 
 // Beside the roles, a column can be left out, or for some tasks be an input.
 const [LEFT_OUT, INPUT] = ["-", "+"];
@@ -115,7 +115,7 @@ export async function trainPage(corrected) {
   }
 
   const restarting = { onchange: ({ target }) => attempt(target, begin) };
-  const taskChoice = select(tasks.map((each) => [each.task, term(each.task)]), null, restarting);
+  const taskChoice = select(tasks.map((each) => [each.task, taskName(each.task)]), null, restarting);
   const earlier = select([["", ""], ...uploads.map(({ id, name }) => [id, `${id}: ${name}`])], "", restarting);
   const file = el("input", { type: "file", onchange: () => file.files.length && attempt(file, send) });
   const sent = el("progress", { hidden: true });

@@ -10,3 +10,6 @@ export function t(english, ...values) {
 
 /** A name from the server, such as a task's, a role's or a metric's. */
 export const term = (name) => (language() === "zh" && Object.hasOwn(TERMS, name) ? TERMS[name] : name.replaceAll("_", " "));
+
+/** A series has a value too. */
+export const taskName = (name) => term(name === "value" ? "news_value" : name);

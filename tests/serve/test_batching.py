@@ -5,7 +5,7 @@ import threading
 import httpx
 import pytest
 from serving import STORED, nearly
-from synthetic import articles, comments, daily_counts, opinions, posts, profiles, reports
+from synthetic import articles, clicks, comments, daily_counts, opinions, posts, profiles, reports
 
 import newszoo
 from newszoo import InputError
@@ -17,6 +17,7 @@ ROWS = {
     "sentiment": opinions,
     "comments": comments,
     "value": reports,
+    "recommend": clicks,
     "forecast": lambda count, seed: daily_counts(1, seed, 20 + count),
 }
 BAD = [[5], [{"unknown": 1}], [{"title": {}, "followers": "many", "trait0": [], "time": "never", "value": 1}]]

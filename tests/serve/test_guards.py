@@ -92,6 +92,7 @@ def test_every_setting_that_takes_any_text_is_marked_or_known_to_name_nothing(ta
         "numeric",
         "audience",
         "interests",
+        "timezone",
     }
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 from serving import STORED
-from synthetic import articles, comments, daily_counts, opinions, posts, profiles, reports, write_csv
+from synthetic import articles, clicks, comments, daily_counts, opinions, posts, profiles, reports, write_csv
 
 import newszoo
 from newszoo.registry import TASKS, Task
@@ -27,6 +27,7 @@ ROWS = {
     "sentiment": opinions,
     "comments": comments,
     "value": reports,
+    "recommend": clicks,
 }
 
 
@@ -77,13 +78,17 @@ def test_every_task_is_scored_by_its_yardstick_and_compared(client, finish, task
     assert (scores["metric"], type(scores[scores["metric"]])) == (next(iter(Task(task).yardstick.metrics)), float)
     if task == "forecast":
         assert (max(row["time"] for row in trained), scores["rows"]) == ("2024-02-23", 6 * 8)
+    elif task == "recommend":
+        assert (trained[-1]["user"], len(trained), scores["rows"]) == (rows[215]["user"], 216, 24)
     elif Task(task).yardstick.truth:
         assert (len(trained) + len(held), _ids(trained) & _ids(held), 10 < len(held) < 40) == (240, set(), True)
     else:
         assert len(trained) == 240
     assert _publish(client, job).json() == {"model": "desk", "version": f"job-{job}", "comparison": None}
     assert _publish(client, job).json()["version"] == f"job-{job}"
-    assert client.get(f"/v1/jobs/{job}/checkpoint").status_code == (403 if task in ("similar", "comments") else 200)
+    assert client.get(f"/v1/jobs/{job}/checkpoint").status_code == (
+        403 if task in ("similar", "comments", "recommend") else 200
+    )
     assert client.get(f"/v1/jobs/{job}/checkpoint?with_user_data=true").content.startswith(b"PK")
 
 

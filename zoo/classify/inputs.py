@@ -19,7 +19,6 @@ PATTERNS: Mapping[Feature, list[Pattern]] = {
 }
 EMPHASIS = {"whole_text": 1.0, "headline": 0.55, "first_sentence": 0.5, "last_sentence": 0.4, "topic": 0.2}
 
-REPEAT_SLOTS = 1 << 14
 TOPIC_SLOTS = 1 << 8
 
 
@@ -29,6 +28,9 @@ def text_arguments() -> list[Value]:
 
 class Article:
     """The tokens, sentences and hashed n-grams of a batch of articles."""
+
+    # Every text clears so many slots to count its repeats in.
+    repeat_slots = 1 << 14
 
     def __init__(self, title: Value, body: Value, folds: Value, config: ClassifyConfig) -> None:
         self.config = config
@@ -72,7 +74,7 @@ class Features:
         self._title, (self._body_rows, self._body_weights) = map(
             lookups.find, (article.title_grams, article.body_grams)
         )
-        self._root_repeats = _root_repeats(self._body_rows)
+        self._root_repeats = _root_repeats(self._body_rows, article.repeat_slots)
 
     @cached_property
     def topic(self) -> Value:
@@ -133,9 +135,9 @@ class Features:
         return [array.columns(stop=ESIM_TOKENS[name]) for array in arrays]
 
 
-def _root_repeats(rows: Value) -> Value:
+def _root_repeats(rows: Value, count: int) -> Value:
     """The square root of how often each term occurs in its text. Two terms in one slot count together."""
-    slots = rows.masked(REPEAT_SLOTS - 1)
+    slots = rows.masked(count - 1)
     return op.Sqrt(gather_in_slots(slots, rows.at_most(1).to(np.int16), "add").pick(slots).to(np.float32).at_least(1))
 
 

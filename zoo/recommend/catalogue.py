@@ -55,11 +55,12 @@ class Catalogue:
     def grown(self, items: int) -> Self:
         if not (more := items - len(self.published)):
             return self
-        numbers = (np.append(each, np.full(more, np.nan)) for each in (self.published, self.value, self.negative))
-        rows = (self.keywords.data, self.keywords.indices, np.pad(self.keywords.indptr, (0, more), "edge"))
-        return type(self)(
-            *numbers, np.append(self.events, np.full(more, -1)), sparse.csr_array(rows, (items, SLOTS)), self.idf
+        published, value, negative = (
+            np.append(x, np.full(more, np.nan)) for x in (self.published, self.value, self.negative)
         )
+        rows = (self.keywords.data, self.keywords.indices, np.pad(self.keywords.indptr, (0, more), "edge"))
+        events, keywords = np.append(self.events, np.full(more, -1)), sparse.csr_array(rows, (items, SLOTS))
+        return type(self)(published, value, negative, events, keywords, self.idf)
 
     def with_articles(self, items: np.ndarray, texts: Mapping[str, list[Any]], published: np.ndarray) -> Self:
         """Words are weighed as `events` weighs them, by their rarity in the first articles that are given."""

@@ -70,7 +70,7 @@ class Graph:
 
 
 def trial(known: Clicks, wanted: Clicks, random: np.random.Generator) -> tuple[Graph, np.ndarray, Clicks]:
-    """A graph small enough to try many settings on, some of its readers, and the clicks that those are to be offered."""
+    """A graph small enough to try many settings on, some of its readers, and the clicks that those want."""
     readers = random.permutation(np.unique(known.users))
     readers = readers[np.argsort(~np.isin(readers, wanted.users), kind="stable")]
     readers = readers[: 1 + np.searchsorted(np.bincount(known.users)[readers].cumsum(), TRIED_EDGES)]

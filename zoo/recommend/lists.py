@@ -65,12 +65,8 @@ class Lister:
         )
         scores = self.score(signals.columns) if len(signals.items) else np.empty(0)
         if controls.value_weight:
-            best = np.zeros(len(times))
-            np.maximum.at(best, signals.queries, scores)
             value = np.nan_to_num(self.catalogue.value[signals.items], nan=np.nanmean(self.catalogue.value))
-            scores = (1 - controls.value_weight) * scores / best[signals.queries].clip(
-                1e-9
-            ) + controls.value_weight * value
+            scores = (1 - controls.value_weight) * signals.of_best(scores) + controls.value_weight * value
         ages = times[signals.queries] - self.catalogue.published[signals.items]
         is_untried = (ages <= HOUR) & (signals.columns["clicks"] < UNTRIED_BELOW)
         rows = self._chosen(signals, scores, is_untried, len(times), controls)
@@ -113,9 +109,8 @@ class Lister:
         speaking = {POPULAR: "popularity", HOT: "hot", NEXT: "next", TOGETHER: linked, CONTENT: "content"}
         standing = np.zeros((len(REASONS), len(rows)))
         for reason, name in ((reason, name) for reason, name in speaking.items() if name in columns):
-            best = np.full(queries.max(initial=0) + 1, 0.2 if reason == CONTENT else 1e-9)
-            np.maximum.at(best, queries, columns[name])
-            standing[reason] = columns[name][rows] / best[queries[rows]] * {POPULAR: 0.3, HOT: 0.6}.get(reason, 1)
+            shares = signals.of_best(columns[name], 0.2 if reason == CONTENT else 1e-9)
+            standing[reason] = shares[rows] * {POPULAR: 0.3, HOT: 0.6}.get(reason, 1)
         standing[NEW] = 2 * is_untried[rows] + 1e-9 * (columns["clicks"][rows] == 0)
         reasons, sources, last = (
             standing.argmax(axis=0),

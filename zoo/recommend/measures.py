@@ -22,5 +22,5 @@ def list_metrics(lists: np.ndarray, owners: np.ndarray, wanted: np.ndarray, item
             np.mean(hits[:, :TOP] @ gains[:TOP] / gains.cumsum()[sizes.clip(1, min(TOP, top)) - 1])
         ),
         "diversity": float(1 - shown @ (shown - 1) / max(count * (count - 1) * top, 1)),
-        "coverage": np.count_nonzero(shown) / items,
+        "coverage": int(np.count_nonzero(shown)) / items,
     }

@@ -88,7 +88,7 @@ class RecommendPredictor(ScorerPredictor, LivePredictor):
         moment = self.moment()
         now = moment.now(self.zone) if options.at is None else self.time_of(options.at, "at") + 1
         readers, times, ready = self.site.users.find(names), np.full(len(names), now), self._ready
-        is_plain = not (moment.is_changed or options.edits or options.at or any(histories))
+        is_plain = not (moment.is_changed or options.model_fields_set - {"top"} or any(histories))
         if ready and is_plain and options.top == ready.items.shape[1] and readers.max() < len(ready.items) - 1:
             # The last of the lists that training made is that of a reader whom it did not know.
             return Lists(*(each[readers] for each in ready))

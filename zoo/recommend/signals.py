@@ -14,8 +14,9 @@ from newszoo.recommend.tapes import Found, Log, ranges
 
 HOUR = 3_600
 SPANS = {"10_minutes": 600, "hour": HOUR, "6_hours": 6 * HOUR, "day": 24 * HOUR}
-# How much is looked at: a reader's latest items, the site's latest clicks, an item's latest links, the newest articles.
-READ, CHAINED, LATEST_CLICKS, LINKS, NEWEST = 200, 4, 300, 600, 20
+# How much is looked at: a reader's latest items, the site's latest clicks, and an item's latest links.
+READ, CHAINED, LATEST_CLICKS, LINKS = 200, 4, 300, 600
+# Each signal proposes so many items, as do popularity and the date of publication.
 PROPOSED = 25
 
 
@@ -42,11 +43,12 @@ class Signals:
         self._weights, self._log, self._catalogue, self._times = weights, log, catalogue, times
         self._sizes, self.read = np.bincount(read.queries, minlength=len(times)), read.where(read.back < READ)
         self._sums = self._through_links() | (self._through_time() if weights.follows_time else {})
-        proposed = [heaviest(with_values(x, x.data.clip(1e-30)), max(top, PROPOSED)) for x in self._sums.values()]
-        keys = [row_of_entries(each) << 32 | each.indices for each in proposed]
-        queries, places = ranges(self._sizes * 0, (self._sizes + 2 * top).clip(max=len(weights.popular)))
-        newest = catalogue.by_date.before(times * 0, times, max(top, NEWEST))
-        keys = np.unique(np.concatenate([*keys, queries << 32 | weights.popular[places], newest[0] << 32 | newest[1]]))
+        pool = max(top, PROPOSED)
+        proposed = [heaviest(with_values(x, x.data.clip(1e-30)), pool) for x in self._sums.values()]
+        parts = [row_of_entries(each) << 32 | each.indices for each in proposed]
+        queries, places = ranges(self._sizes * 0, (self._sizes + pool).clip(max=len(weights.popular)))
+        newest = catalogue.by_date.before(times * 0, times, pool)
+        keys = np.unique(np.concatenate([*parts, queries << 32 | weights.popular[places], newest[0] << 32 | newest[1]]))
         is_open = ~np.isin(keys, read.queries << 32 | read.items)
         self._keys = keys[is_open & ~(catalogue.published[keys & 0xFFFFFFFF] >= times[keys >> 32])]
         self.queries, self.items = self._keys >> 32, self._keys & 0xFFFFFFFF
@@ -91,9 +93,17 @@ class Signals:
         is_here = np.append(self._keys, -1)[places] == keys
         return np.bincount(places[is_here], sums.data[is_here], len(self._keys)).astype(float)
 
+    def of_best(self, values: np.ndarray, least: float = 1e-9) -> np.ndarray:
+        """Each candidate's value as a share of its query's highest."""
+        best = np.full(len(self._times), least)
+        np.maximum.at(best, self.queries, values)
+        return values / best[self.queries]
+
     def _describe(self) -> dict[str, np.ndarray]:
         weights, queries, items, times = self._weights, self.queries, self.items, self._times[self.queries]
         columns = {name: self._at_candidates(sums) for name, sums in self._sums.items()}
+        for name in weights.links:
+            columns[f"{name}_of_best"] = self.of_best(columns[name])
         spans = SPANS if weights.follows_time else {}
         *counts, clicks = self._log.counts("item", items, times, [*spans.values(), 2**32])
         *totals, total = self._log.counts("all", self._times * 0, self._times, [*spans.values(), 2**32])[:, queries]

@@ -24,6 +24,8 @@ NEGATED = 2_718_281
 class Comment(Article):
     """The text is the body. No step reads the title, so a graph need not have one."""
 
+    repeat_slots = 1 << 11
+
     def __init__(self, title: Value, body: Value, folds: Value, config: ClassifyConfig) -> None:
         super().__init__(title, body, folds, config)
         hashes = self.body.hashes

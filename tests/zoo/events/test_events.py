@@ -55,10 +55,8 @@ def test_dates_part_two_incidents_of_one_story_and_engagement_adds_heat():
     texts = ["毛伊岛大火蔓延", "消防员扑救毛伊岛大火", "大火逼近毛伊岛小镇", "毛伊岛居民躲避大火"]
     rows = [{"title": text, "published": f"2024-0{1 + 4 * (at % 2)}-01"} for at, text in enumerate(texts)]
     assert (len(find_events(rows)), len(find_events([row | {"published": None} for row in rows]))) == (2, 1)
-    assert (
-        find_events([row | {"阅读数": "10万+" if row["id"] == "1-19-0" else 0} for row in ROWS[:-8]])[0]["keywords"][0]
-        == "杜苏芮"
-    )
+    read = [row | {"阅读数": "10万+" if row["id"] == "1-19-0" else 0} for row in ROWS[:-8]]
+    assert "1-19-0" in find_events(read)[0]["articles"]
 
 
 @pytest.mark.parametrize("seed", range(3))

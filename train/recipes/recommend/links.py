@@ -98,7 +98,10 @@ def _ease(graph: Graph, signs: Signs, most: int) -> sparse.csr_array:
 
 
 def _pearson(graph: Graph, signs: Signs, most: int) -> sparse.csr_array:
-    """Of two items' ratings over all readers, with 0 where there is none. Only positive ones make neighbours."""
+    """Of two items' ratings over all readers, with 0 where there is none. Only positive ones make neighbours.
+
+    A link is the correlation times the spread of the item that it leads to, as in a prediction from z-scores.
+    """
     ratings = graph.clicks.ratings
     ratings = np.ones_like(ratings) if np.isnan(ratings).any() else ratings - min(ratings.min() - 1, 0)
     values, readers = graph.matrix(ratings), np.count_nonzero(graph.degrees[0])
@@ -111,7 +114,7 @@ def _pearson(graph: Graph, signs: Signs, most: int) -> sparse.csr_array:
         correlations = (products.data / readers - means[own] * means[other]) / (spreads[own] * spreads[other])
         # Two items with one reader each would be perfectly alike.
         fewest = np.minimum(graph.degrees[1][own], graph.degrees[1][other])
-        return with_values(products, (correlations * fewest / (fewest + 10)).clip(0, 1))
+        return with_values(products, correlations.clip(0, 1) * fewest / (fewest + 10) * spreads[other])
 
     return _strongest(graph.shape[1], rows_of, most)
 

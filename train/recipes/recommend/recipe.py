@@ -45,7 +45,7 @@ PRESETS = {
     "neighbours": (("neighbours",), ("neighbours", "non_neighbours")),
     "markov": ((), ("next", "hot", "content")),
 }
-MIXES = (0.0, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
+MIXES = (0.0, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 REFERENCE_INPUTS = [{"user": "a new reader"}]
 
 
@@ -138,7 +138,12 @@ class RecommendRecipe(ScorerRecipe):
             files / LINKS, {**weights.links, "degrees": weights.degrees, "likes": weights.likes}, compressed=False
         )
         save_arrays(files / CATALOGUE, {name: getattr(catalogue, name) for name in Catalogue.__dataclass_fields__})
-        summary = {"clicks": len(clicks), "readers": shape[0], "items": shape[1], "articles": len(self.articles)}
+        summary: dict[str, Any] = {
+            "clicks": len(clicks),
+            "readers": shape[0],
+            "items": shape[1],
+            "articles": len(self.articles),
+        }
         summary |= {
             "timezone": self.timezone,
             "follows_time": follows_time,

@@ -52,12 +52,6 @@ class Served:
         return {"model": self.name, "version": self.version}
 
 
-def verified(checkpoint: Checkpoint) -> Predictor:
-    predictor = checkpoint.task.predictor(checkpoint)
-    predictor.replay()
-    return predictor
-
-
 class Models:
     """`live` is replaced whole, and only once a new version has answered, so a request never sees half of a swap.
 
@@ -90,7 +84,7 @@ class Models:
                 )
         for (name, version), (checkpoint, source) in given.items():
             self.sources[name] = source
-            self.versions.add(name, checkpoint, version, unnamed=verified(checkpoint).version, if_new=True)
+            self.versions.add(name, checkpoint, version, unnamed=checkpoint.verified().version, if_new=True)
 
     def refresh(self) -> None:
         """A version that cannot be loaded leaves the last one answering."""
@@ -116,7 +110,7 @@ class Models:
         if key not in self._loaded:
             if digest not in self._broken:
                 try:
-                    predictor = verified(Checkpoint(self.versions.folder(digest), name, f"{name}@{version}"))
+                    predictor = Checkpoint(self.versions.folder(digest), name, f"{name}@{version}").verified()
                 except InputError as error:
                     log.warning("%s", error)
                     self._broken[digest] = str(error)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -11,6 +12,9 @@ from newszoo.config import describe
 from newszoo.errors import InputError
 from newszoo.manifest import FORMAT_VERSION, GRAPH, MANIFEST, REFERENCE, Manifest
 from newszoo.registry import Task
+
+if TYPE_CHECKING:
+    from newszoo.predictor import Predictor
 
 
 def sha256_of(path: Path) -> str:
@@ -84,6 +88,12 @@ class Checkpoint:
     def version(self) -> str:
         """The start of the graph's hash: it changes whenever the answers can."""
         return self.manifest.files[GRAPH][:12]
+
+    def verified(self) -> "Predictor":
+        """Loaded, once its reference inputs have given their stored answers."""
+        predictor = self.task.predictor(self)
+        predictor.replay()
+        return predictor
 
     def damaged(self, cause: str) -> InputError:
         return _damaged(self._shown, cause)

@@ -11,7 +11,7 @@ from fastapi.responses import FileResponse
 from newszoo.checkpoint import Checkpoint
 from newszoo.hub import archives
 from newszoo.serve.description import described
-from newszoo.serve.models import Served, verified
+from newszoo.serve.models import Served
 from newszoo.serve.refusal import Refusal
 from newszoo.serve.routes.predictions import PredictRequest, answer
 from newszoo.serve.server import Server
@@ -36,7 +36,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
     @lru_cache(2)
     def loaded(folder: Path) -> Served:
         checkpoint = Checkpoint(folder, "(job)", f"The model of job {folder.parent.name}")
-        return Served(checkpoint.name, f"job-{folder.parent.name}", "", verified(checkpoint))
+        return Served(checkpoint.name, f"job-{folder.parent.name}", "", checkpoint.verified())
 
     @app.post("/v1/jobs", status_code=201, openapi_extra=documented(JobRequest))
     async def submit(request: Request) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from newszoo.checkpoint import Checkpoint, open_checkpoint
 from newszoo.errors import listing
 from newszoo.hub import archives
 from newszoo.serve.description import described
-from newszoo.serve.models import verified
 from newszoo.serve.refusal import Refusal
 from newszoo.serve.server import Server
 from newszoo.serve.store import share_file
@@ -75,7 +74,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
             (folder := scratch / "checkpoint").mkdir()
             archives.unpack(scratch / "sent.zip", folder, "The uploaded .zip")
             checkpoint = Checkpoint(folder, name, "The upload")
-            unnamed = verified(checkpoint).version
+            unnamed = checkpoint.verified().version
             added = versions.add(name, checkpoint, version, unnamed=unnamed, copy=share_file, live=live)
             return changed(name) | {"added": added}
 
@@ -104,7 +103,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
             models.row(name)
             raise Refusal(409, f"{name} was not named when the server started, so it has no folder to read again.")
         checkpoint = open_checkpoint(models.sources[name])
-        versions.add(name, checkpoint, None, unnamed=verified(checkpoint).version)
+        versions.add(name, checkpoint, None, unnamed=checkpoint.verified().version)
         return changed(name)
 
     @app.delete("/v1/models/{name}", status_code=204)

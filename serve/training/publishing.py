@@ -9,7 +9,7 @@ import numpy as np
 from newszoo.checkpoint import Checkpoint
 from newszoo.errors import InputError
 from newszoo.predictor import Predictor
-from newszoo.serve.models import Models, Served, verified
+from newszoo.serve.models import Models, Served
 from newszoo.serve.refusal import Refusal
 from newszoo.serve.store import share_file
 from newszoo.serve.training.held_back import FINGERPRINT, fingerprint, read_rows
@@ -55,7 +55,7 @@ def publish(jobs: Jobs, models: Models, number: int, name: str, version: str | N
     if version is not None:
         check_name(version, "version")
     checkpoint = Checkpoint(jobs.checkpoint(number), name, f"The model of job {number}")
-    new, comparison = verified(checkpoint), None
+    new, comparison = checkpoint.verified(), None
     live = next((row for row in rows if row["live"]), None)
     if live and not force and live["task"] == checkpoint.task.name and live["checkpoint"] != digest_of(checkpoint):
         comparison = compare(new, models.get(name, live["version"]), models.versions.seen(name, live["version"]))

@@ -6,8 +6,8 @@ import newszoo
 from newszoo.errors import InputError
 from newszoo.events.pile import Pile
 from newszoo.forecast.predictor import ForecastPredictor
-from newszoo.tables.dates import DAY, iso
-from newszoo.tables.rows import Chunk
+from newszoo.forecast.series import Series
+from newszoo.tables.dates import DAY
 
 FORECASTER = "forecast-daily"
 # A day has no band until so many have gone before it.
@@ -16,20 +16,21 @@ MARGIN = 1.5
 
 
 def bands(first_day: int, counts: np.ndarray) -> np.ndarray:
-    """From counts [series, days] to low, expected and high [series, days + 1, 3]. The last day is tomorrow."""
+    """From counts [series, days] to low, expected and high [series, days + 1, 3]. The last day is tomorrow.
+
+    A day whose counts are NaN is a gap, and has no band.
+    """
     model = newszoo.load(FORECASTER)
     if not isinstance(model, ForecastPredictor):
         raise InputError(f"{FORECASTER} is a model for {model.manifest.task}. Rename the folder that has its name.")
-    (count, days), ranges = counts.shape, np.full((len(counts), counts.shape[1] + 1, 3), np.nan)
-    if days >= FEWEST_DAYS:
-        columns = {
-            "series": np.repeat(np.arange(count), days).tolist(),
-            "time": [iso((first_day + day) * DAY) for day in range(days)] * count,
-            "value": counts.ravel().tolist(),
-        }
-        series = model.series(Chunk(columns, "the counts", "row", range(counts.size), given=set(columns)))
-        entries = np.arange(counts.size).reshape(count, days)[:, FEWEST_DAYS - 1 :]
-        ranges[:, FEWEST_DAYS:] = model.ranges(series, entries.ravel(), 1, 1).reshape(count, -1, 3)
+    days, ranges = np.flatnonzero(~np.isnan(counts[0])), np.full((len(counts), counts.shape[1] + 1, 3), np.nan)
+    if len(days) >= FEWEST_DAYS:
+        owners, steps = np.repeat(np.arange(len(counts)), len(days)), np.tile(days, len(counts))
+        ticks, values = (first_day + steps) * float(DAY), counts[:, days].ravel().astype(np.float32)
+        series = Series([], model.clock, owners, ticks, (owners << 36) + steps, values, steps, ticks)
+        entries = np.arange(len(series)).reshape(len(counts), -1)
+        ranges[:, days] = model.ranges(series, entries.ravel(), 0, 1).reshape(len(counts), -1, 3)
+        ranges[:, days[:FEWEST_DAYS]], ranges[:, -1] = np.nan, model.ranges(series, entries[:, -1], 1, 1)[:, 0]
     return ranges
 
 

@@ -123,7 +123,7 @@ def _fetch(place: Place, slot: Slot, digest: str | None) -> Path:
         for stray in {path.name for path in folder.iterdir()} - {MANIFEST, *manifest.files}:
             (folder / stray).unlink()
         checkpoint = Checkpoint(folder, shown=place)
-        checkpoint.task.predictor(checkpoint).replay()
+        checkpoint.verified()
         return slot.keep(folder)
 
 

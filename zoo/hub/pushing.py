@@ -30,7 +30,7 @@ def push(
         raise InputError(
             f"{model} holds titles or records from its training data. To share them, add --with-user-data."
         )
-    checkpoint.task.predictor(checkpoint).replay()
+    checkpoint.verified()
     if isinstance(place, Repository):
         return upload({path.name: path for path in checkpoint.paths}, place, public)
     if not isinstance(place, Local):

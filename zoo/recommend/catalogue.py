@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import tzinfo
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from newszoo.events.pile import opening
 from newszoo.events.vectors import LEAD, TRADE_WORDS, UNSEEN_ARTICLES
 from newszoo.keywords.hashed import SLOTS, hashed_vectors, slot_idf
 from newszoo.keywords.rarity import table_idf
+from newszoo.predictor import Predictor
 from newszoo.recommend.tapes import Tape
 from newszoo.tables import dates
 from newszoo.tables.roles import joined
@@ -26,6 +27,13 @@ KEYWORDS = 30
 # A new article can join the events of the latest so many.
 OPEN_ARTICLES = 2_000
 WITHDRAWN = np.inf
+
+
+@cache
+def _valuer() -> Predictor:
+    from newszoo.value.predictor import load_value
+
+    return load_value()
 
 
 def read_published(table: Chunk, zone: tzinfo | None) -> np.ndarray:
@@ -62,15 +70,18 @@ class Catalogue:
         events, keywords = np.append(self.events, np.full(more, -1)), sparse.csr_array(rows, (items, SLOTS))
         return type(self)(published, value, negative, events, keywords, self.idf)
 
-    def with_articles(self, items: np.ndarray, texts: Mapping[str, list[Any]], published: np.ndarray) -> Self:
-        """Words are weighed as `events` weighs them, by their rarity in the first articles that are given."""
-        from newszoo.value.predictor import load_value
-
-        texts, segmenter = {"title": texts["title"], "body": list(map(opening, texts["body"]))}, _SEGMENTER
+    def with_articles(
+        self, items: np.ndarray, texts: Mapping[str, list[Any]], published: np.ndarray, learns: bool = False
+    ) -> Self:
+        """Words are weighed as `events` weighs them, by their rarity among the articles that training `learns` from."""
+        texts, segmenter = (
+            {"title": texts["title"], "body": list(map(opening, texts["body"]))},
+            Segmenter(stop_words=TRADE_WORDS),
+        )
         words = Numbered.cut(joined(texts), segmenter).only(segmenter.is_keyword)
-        idf = self.idf if len(self.idf) else slot_idf(words, UNSEEN_ARTICLES)
+        idf = slot_idf(words, UNSEEN_ARTICLES) if learns else self.idf if len(self.idf) else np.ones(SLOTS, np.float32)
         vectors = hashed_vectors(words, idf, KEYWORDS, table_idf(words.terms or [""]) ** 2, LEAD)
-        answers = load_value().predict(
+        answers = _valuer().predict(
             [{"title": title, "body": body} for title, body in zip(*texts.values(), strict=True)]
         )
         scores, negative = np.array([[each["score"], each["negative"]] for each in answers], float).T
@@ -102,6 +113,3 @@ class Catalogue:
             groups = grouped(self.keywords[rows], np.ones(len(rows)), times, events[rows], ~is_new[rows], EVENT)
             events[rows] = events[rows[np.unique(groups, return_index=True)[1][groups]]]
         return np.unique(events, return_inverse=True)[1]
-
-
-_SEGMENTER = Segmenter(stop_words=TRADE_WORDS)

@@ -1,10 +1,8 @@
 """Answer for readers, and take in their clicks and new articles."""
 
-import hashlib
-import json
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import fields, replace
+from collections.abc import Callable, Iterable
+from dataclasses import fields
 from typing import Any
 from zipfile import BadZipFile
 
@@ -25,7 +23,7 @@ from newszoo.recommend.signals import Weights
 from newszoo.recommend.site import Moment, Site
 from newszoo.recommend.tapes import Found
 from newszoo.scorer.predictor import ScorerPredictor
-from newszoo.state import Entry, Store
+from newszoo.state import Store
 from newszoo.tables import cells, dates
 from newszoo.tables.rows import Chunk
 
@@ -66,9 +64,6 @@ class RecommendPredictor(ScorerPredictor, LivePredictor):
             self._ready = Lists(**load_fields(checkpoint.path(LISTS))) if LISTS in self.manifest.files else None
         except (ValueError, KeyError, TypeError, BadZipFile) as error:
             raise checkpoint.damaged(f"its clicks or links cannot be read ({error})") from None
-        self.version = hashlib.sha256(json.dumps(self.manifest.files | {"reference.json": ""}).encode()).hexdigest()[
-            :12
-        ]
 
     def moment(self) -> Moment:
         """The site as it stands now."""
@@ -88,7 +83,9 @@ class RecommendPredictor(ScorerPredictor, LivePredictor):
         moment = self.moment()
         now = moment.now(self.zone) if options.at is None else self.time_of(options.at, "at") + 1
         readers, times, ready = self.site.users.find(names), np.full(len(names), now), self._ready
-        is_plain = not (moment.is_changed or options.model_fields_set - {"top"} or any(histories))
+        is_plain = now == moment.latest + 1 and not (
+            moment.is_changed or options.model_fields_set - {"top"} or any(histories)
+        )
         if ready and is_plain and options.top == ready.items.shape[1] and readers.max() < len(ready.items) - 1:
             # The last of the lists that training made is that of a reader whom it did not know.
             return Lists(*(each[readers] for each in ready))
@@ -138,21 +135,10 @@ class RecommendPredictor(ScorerPredictor, LivePredictor):
     def _add(self, store: Store, chunks: Iterable[Chunk]) -> dict[str, int]:
         table = Chunk.join(chunks)
         with self._lock:
-            moment = self.moment()
-            entries = {each.key: each for each in posts.added(table, self.site, self.zone)} if len(table) else {}
-            known = set(self._in_checkpoint(entries, moment))
-            new = [entry for key, entry in entries.items() if key not in known]
-            counts = store.add(new, sum(entry.key not in self.site.records for entry in new))
-        return counts | {"unchanged": counts["unchanged"] + len(known)}
-
-    def _in_checkpoint(self, entries: Mapping[str, Entry], moment: Moment) -> Iterator[str]:
-        """The plain clicks that training had already."""
-        clicks = {key: x.record for key, x in entries.items() if x.record and x.record.get("rating", 0) is None}
-        users, items = ([each[name] for each in clicks.values()] for name in ("user", "item"))
-        readers = self.site.users.find(users)
-        read = replace(moment, log=self.site.base.log).read_by(users, readers, readers * 0 + LAST_TIME)
-        keys = list(clicks)
-        return (keys[at] for at in read.queries[read.items == self.site.items.find(items)[read.queries]])
+            self.moment()
+            entries = list(posts.added(table, self.site, self.zone)) if len(table) else []
+            distinct = {entry.key: entry for entry in entries}
+            return store.add([*distinct.values()], len(distinct.keys() - self.site.records.keys()))
 
     def _remove(self, store: Store, chunks: Iterable[Chunk]) -> dict[str, int]:
         table = Chunk.join(chunks)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from newszoo.recommend.catalogue import Catalogue
-from newszoo.recommend.clicks import Clicks, Names, offset
+from newszoo.recommend.clicks import LAST_TIME, Clicks, Names, offset
 from newszoo.recommend.tapes import Found, Log
 from newszoo.state import Entry
 from newszoo.tables import cells
@@ -38,7 +38,7 @@ class Moment:
     log: Log
     catalogue: Catalogue
     latest: int
-    # The times of posted articles, which move the site's clock once they have come.
+    # The times of articles that move the site's clock once they have come.
     due: np.ndarray
     # Readers whose clicks in the checkpoint no longer count as theirs, by `key_of`.
     gone: frozenset[str] = frozenset()
@@ -49,7 +49,7 @@ class Moment:
         return 1 + int(self.due[self.due <= wall_clock(zone)].max(initial=self.latest))
 
     def read_by(self, names: list[Any], readers: np.ndarray, times: np.ndarray) -> Found:
-        is_gone = np.array([key_of("reader", name) in self.gone for name in names]) if self.gone else False
+        is_gone = np.array([key_of("reader", name) in self.gone for name in names]) if self.gone and names else False
         owners = [np.where(is_gone, -1, readers), *[readers] * (len(self.log.parts) - 1)]
         return Found.join(
             [part["reader"].before(x, times, 2**40) for part, x in zip(self.log.parts, owners, strict=True)]
@@ -62,7 +62,8 @@ class Site:
     def __init__(self, users: Names, items: Names, clicks: Clicks, catalogue: Catalogue, end: int) -> None:
         self.users, self.items, self.revision, self.records = users, items, 0, Records()
         self.is_timed = bool(clicks.times.any())
-        self.base = self.moment = Moment(Log().plus(clicks), catalogue, end, np.empty(0))
+        due = np.empty(0) if self.is_timed else catalogue.published[catalogue.published > end]
+        self.base = self.moment = Moment(Log().plus(clicks), catalogue, end, due)
         self._start_clicks()
 
     def _start_clicks(self) -> None:
@@ -80,7 +81,8 @@ class Site:
             return
         if is_rewritten:
             self._start_clicks()
-        moment = self._with_clicks(_of_kind(self.records if is_rewritten else new, "click"))
+        gone = self.moment.gone | {key for key in new if key.startswith("reader")}
+        moment = self._with_clicks(_of_kind(self.records if is_rewritten else new, "click"), gone)
         catalogue, due = moment.catalogue, moment.due
         if articles := _of_kind(new, "article"):
             items, is_live = self.items.add([x["id"] for x in articles]), np.array(["title" in x for x in articles])
@@ -89,14 +91,16 @@ class Site:
                 texts = {name: [each[name] for each in posted] for name in ("title", "body")}
                 published = np.array([each["published"] for each in posted], float)
                 catalogue, due = catalogue.with_articles(items[is_live], texts, published), np.append(due, published)
-        gone = moment.gone | {key for key in new if key.startswith("reader")}
         self.moment = replace(moment, catalogue=catalogue.grown(len(self.items)), due=due, gone=gone, is_changed=True)
 
-    def _with_clicks(self, records: list[dict[str, Any]]) -> Moment:
-        users, items, times, ratings = ([x[name] for x in records] for name in ("user", "item", "time", "rating"))
-        added = Clicks(
-            self.users.add(users), self.items.add(items), np.array(times, int), np.array(ratings, np.float32)
-        )
+    def _with_clicks(self, records: list[dict[str, Any]], gone: frozenset[str]) -> Moment:
+        users, items, times, given = ([x[name] for x in records] for name in ("user", "item", "time", "rating"))
+        added = Clicks(self.users.add(users), self.items.add(items), np.array(times, int), np.array(given, np.float32))
+        # A later checkpoint will have learnt from clicks that were posted, which must not count twice.
+        read = replace(self.base, gone=gone).read_by(users, added.users.astype(int), added.times * 0 + LAST_TIME)
+        ratings = added.ratings[read.queries]
+        is_same = (read.items == added.items[read.queries]) & (np.isnan(ratings) | (read.values == ratings))
+        added = added.take(~np.isin(np.arange(len(added)), read.queries[is_same]))
         self._fresh = Clicks.join([self._fresh, replace(added, times=added.times * self.is_timed)]).once()
         if len(self._fresh) > FRESH_CLICKS:
             self._settled, self._fresh = Clicks.join([self._settled, self._fresh]).once(), Clicks.join([])

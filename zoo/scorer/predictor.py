@@ -1,5 +1,6 @@
 """Run a scorer's graphs, and find which factors it leans on."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
@@ -20,6 +21,10 @@ class ScorerPredictor(Predictor):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint)
         self.inputs = [Input(**each) for each in self.manifest.data["inputs"]]
+        # The factors have a part in every answer, and they rest on the other files.
+        self.version = hashlib.sha256(self.manifest.model_dump_json(include={"files", "config"}).encode()).hexdigest()[
+            :12
+        ]
 
     def scores(self, columns: np.ndarray) -> np.ndarray:
         columns = np.ascontiguousarray(columns, np.float32)

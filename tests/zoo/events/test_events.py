@@ -173,6 +173,13 @@ def test_a_watch_warns_of_a_rise_from_earlier_days_alone():
     )
 
 
+def test_a_day_with_no_article_at_all_is_a_gap_and_no_quiet_day():
+    rows = [row for row in ROWS if row["published"][8:10] not in ("03", "12", "13", "18")]
+    days = watch(rows, "毛伊岛")
+    assert (len(days), {day["expected"] for day in days[7:]}, [x["warning"] for x in days[-2:]]) == (16, {1}, [0, 1])
+    assert brief(rows).count("骤升") == 2
+
+
 def test_the_effect_of_each_outlet():
     morning, evening = watch(ROWS, "毛伊岛", by_outlet=True, agenda="大火，捐款")
     assert (morning["source"], morning["reports"], morning["delay_hours"], morning["agenda"]) == ("晨报", 24, 0, 0.5)

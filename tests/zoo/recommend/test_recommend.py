@@ -191,7 +191,7 @@ def test_posts_count_in_the_next_answer_and_survive_a_restart(model, tmp_path, w
         for n in range(60)
         for at, x in enumerate(("25", "007"))
     ]
-    assert (post("records", rush)["added"], post("records", [*rush, LOG[0]])["unchanged"]) == (120, 121)
+    assert (post("records", rush)["added"], post("records", rush)["unchanged"]) == (120, 120)
     post("records", [{"user": "late", "item": "25", "time": END + 300}])
     answer = first_list("late")
     assert (next(iter(answer)), answer["007"], "25" in answer) == ("007", "read next", False)
@@ -208,6 +208,12 @@ def test_clicks_posted_one_by_one_give_what_a_restart_gives(live, monkeypatch, t
         live.update([row])
     again = newszoo.load(live.checkpoint.folder, state=tmp_path / "state")
     assert (len(live.moment().log.parts), live.predict(rows)) == (3, again.predict(rows))
+
+
+def test_clicks_that_the_checkpoint_has_do_not_count_twice(live):
+    before = live.predict([{"user": "0-149"}, {"user": "new"}])
+    live.update(LOG[-60:])
+    assert live.predict([{"user": "0-149"}, {"user": "new"}]) == before
 
 
 def test_a_reader_can_be_deleted_and_an_article_withdrawn(live, tmp_path):

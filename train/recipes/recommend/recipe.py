@@ -22,6 +22,7 @@ from newszoo.recommend.lists import Controls, Lister, best_of_each
 from newszoo.recommend.measures import TOP, list_metrics
 from newszoo.recommend.predictor import CATALOGUE, CLICKS, LINKS, LISTS
 from newszoo.recommend.signals import Weights
+from newszoo.recommend.site import wall_clock
 from newszoo.recommend.tapes import Log
 from newszoo.scorer.network import WeightedSum
 from newszoo.spread.inputs import Input
@@ -66,7 +67,8 @@ class RecommendRecipe(ScorerRecipe):
         self.articles = Chunk.join(read_table(job.tables.get("articles", []), ARTICLES))
         in_chinese = is_chinese("".join(self.articles.columns.get("title", ())[:1_000]))
         self.timezone = config.timezone or ("+08:00" if in_chinese else "UTC")
-        zone, self.published = dates.zone_of(self.timezone), np.empty(0)
+        self.zone = zone = dates.zone_of(self.timezone)
+        self.published = np.empty(0)
         self.clicks = self.reader.read(read_table(job.data, job.schema), zone)
         if len(self.clicks) < FEWEST_CLICKS:
             raise InputError(f"There are under {FEWEST_CLICKS} distinct clicks. Add rows, or check the columns.")
@@ -111,7 +113,7 @@ class RecommendRecipe(ScorerRecipe):
         (files := folder / FILES).mkdir()
         catalogue = Catalogue.empty().grown(shape[1])
         if len(self.articles):
-            catalogue = catalogue.with_articles(self.described, self.articles.columns, self.published)
+            catalogue = catalogue.with_articles(self.described, self.articles.columns, self.published, learns=True)
             catalogue = replace(catalogue, events=catalogue.all_events)
         least = usual_threshold(clicks.ratings) if config.liked_from is None else config.liked_from
         log.info(
@@ -122,7 +124,11 @@ class RecommendRecipe(ScorerRecipe):
         )
         (names, summed), follows_time = PRESETS[config.preset], self.is_timed and config.preset in ("blend", "markov")
         # With no times, the site's clock is the newest article's.
-        end = int(clicks.times.max() if self.is_timed else np.nanmax(catalogue.published, initial=0))
+        end = int(
+            clicks.times.max()
+            if self.is_timed
+            else self.published[self.published < wall_clock(self.zone)].max(initial=0)
+        )
         signs, parts, random = Signs(liked_from=least), list[Examples](), np.random.default_rng(config.seed)
         for known, held in self._splits():
             wanted = held.take(held.liked(least))

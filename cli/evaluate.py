@@ -12,6 +12,7 @@ from newszoo.cli.options import (
     Audience,
     Categories,
     Columns,
+    Further,
     Horizon,
     Ignore,
     Interests,
@@ -23,6 +24,7 @@ from newszoo.cli.options import (
     ValueWeight,
     chosen,
     load,
+    pairs,
     table_options,
 )
 from newszoo.cli.output import show_table
@@ -46,6 +48,7 @@ def evaluate(
     horizon: Horizon = None,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="Earlier rows are only history.")] = None,
     alpha: Alpha = None,
+    further: Further = None,
     state: State = None,
     columns: Columns = None,
     ignore: Ignore = None,
@@ -56,6 +59,7 @@ def evaluate(
     )
     options |= chosen(articles=articles, audience=audience, interests=interests)
     options |= chosen(replay=replay, value_weight=value_weight, max_negative=max_negative, per_event=per_event)
+    options = {**pairs(further, "--option"), **options}
     metrics = load(model, state).evaluate(data, report=report, **options)
     if as_json or not sys.stdout.isatty():
         print(to_json(metrics))

@@ -68,7 +68,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        app()
+        app(predict.with_ray_address(sys.argv[1:]))
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

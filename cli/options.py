@@ -32,6 +32,7 @@ Texts = Annotated[list[str] | None, typer.Option("--text", metavar="TEXT", help=
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write .jsonl, .json, .csv or .tsv.")]
 State = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder that holds the model's updates.")]
 Settings = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting.")]
+Further = Annotated[list[str] | None, typer.Option("--option", metavar="KEY=VALUE", help="Any option of the task.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the checkpoint in DIR.")]
 SegmenterName = Annotated[str, typer.Option(metavar="NAME", help="rjieba or jieba.")]
 Dictionary = Annotated[Path | None, typer.Option(metavar="FILE", help="Your own words, one a line.")]

@@ -1,11 +1,16 @@
 """`newszoo predict`."""
 
+import re
+import sys
+from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
 
 from newszoo.cli import options as shared
 from newszoo.cli.output import emit, refuse_overwriting
+from newszoo.errors import InputError
+from newszoo.tables.writer import write_lines
 
 
 def predict(
@@ -35,6 +40,10 @@ def predict(
     keep_reprints: Annotated[bool, typer.Option("--keep-reprints", help="similar: do not fold reprints.")] = False,
     horizon: shared.Horizon = None,
     alpha: shared.Alpha = None,
+    further: shared.Further = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="[ADDRESS]", help="Score an archive on Ray, here or there.")
+    ] = None,
     state: shared.State = None,
     columns: shared.Columns = None,
     ignore: shared.Ignore = None,
@@ -52,4 +61,26 @@ def predict(
     options |= shared.chosen(
         value_weight=value_weight, max_negative=max_negative, per_event=per_event, fresh=fresh, at=at
     )
-    emit(shared.load(model, state).stream(data, **options, **shared.table_options(columns, ignore)), out)
+    options = shared.pairs(further, "--option") | options | shared.table_options(columns, ignore)
+    if ray is None:
+        return emit(shared.load(model, state).stream(data, **options), out)
+    if file is None or (out and out.absolute().is_relative_to(file.absolute())):
+        raise InputError("--ray reads a file or a folder. Give one, and an --out that is not inside it.")
+    from newszoo.archive import predict_archive
+
+    records, results = predict_archive(shared.load(model, state), file, ray, **options), sys.stdout
+    # Ray prints its notices, such as that of a lost worker, to standard output.
+    with redirect_stdout(sys.stderr):
+        if out:
+            emit(records, out)
+        else:
+            write_lines(records, results)
+
+
+def with_ray_address(words: list[str]) -> list[str]:
+    """Typer has no option whose value may be left out."""
+    following = [*words[1:], ""]
+    is_bare = (
+        x == "--ray" and not re.fullmatch(r"auto|local|\S+:\d+", y) for x, y in zip(words, following, strict=False)
+    )
+    return ["--ray=local" if bare else word for word, bare in zip(words, is_bare, strict=True)]

@@ -195,16 +195,26 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def run_in_two_processes(*arguments):
+def start_nodes(*arguments, nodes=1):
+    """Two processes under one launcher, or under two that meet on loopback."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    launcher = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    launcher = [sys.executable, "-m", "torch.distributed.run", f"--nnodes={nodes}", f"--nproc-per-node={2 // nodes}"]
+    launcher += ["--master-addr=127.0.0.1", f"--master-port={port}"]
     env = {
         **os.environ,
         "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
         "PYTHONPATH": str(ROOT / "tests"),
     }
-    result = subprocess.run(
-        [sys.executable, *launcher, *arguments], env=env, capture_output=True, text=True, timeout=300
-    )
-    assert result.returncode == 0, result.stderr
+    return [
+        subprocess.Popen([*launcher, f"--node-rank={rank}", *arguments], env=env, stderr=subprocess.PIPE, text=True)
+        for rank in range(nodes)
+    ]
+
+
+def run_in_two_processes(*arguments, nodes=1):
+    """Returns the first launcher's messages."""
+    launchers = start_nodes(*arguments, nodes=nodes)
+    messages = [each.communicate(timeout=300)[1] for each in launchers]
+    assert not any(each.returncode for each in launchers), messages
+    return messages[0]

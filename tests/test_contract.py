@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass, field
 
 import onnx
+import psutil
 import pytest
 from fastapi.testclient import TestClient
 from synthetic import (
@@ -23,6 +24,8 @@ from synthetic import (
     records,
     reports,
     run,
+    run_in_two_processes,
+    start_nodes,
     write_jsonl,
 )
 
@@ -57,7 +60,15 @@ CASES = {
     "recommend": Case(clicks, {"epochs": 3}, {"user", "items"}, "hit_rate_at_10", 0.8, {"replay": True}),
 }
 # Variants of a network that another preset here covers.
-SLOW = {"spread-bp", "forecast-bp", "forecast-rbf", "similar-transformer", "sentiment-transformer"}
+SLOW = {
+    "spread-bp",
+    "forecast-bp",
+    "forecast-rbf",
+    "similar-transformer",
+    "similar-paper",
+    "classify-paper",
+    "sentiment-transformer",
+}
 PRESETS = [f"{task}-{preset}" for task in TASKS for preset in Task(task).config.presets]
 
 
@@ -135,6 +146,38 @@ def test_the_export_is_one_standard_graph_that_follows_torch(subject, tmp_path):
     assert [each.domain for each in graph.opset_import] == [""]
     assert "input_kind" in {each.key for each in graph.metadata_props}
     assert model.manifest.export["largest_error"] < 1e-4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(x for x in TASKS if x != "cluster"),
+        "classify-esim",
+        "classify-transformer",
+        "embed-nnlm",
+        "embed-pv-dm",
+        "embed-contrastive",
+    ],
+)
+def test_two_nodes_train_as_one_does_and_resume(name, tmp_path, encoder):
+    task, _, preset = name.partition("-")
+    case, out = CASES[task], tmp_path / "model"
+    settings = case.settings | {"save_seconds": 0} | ({"preset": preset} if preset else {})
+    settings |= {"encoder": encoder, "layers": 1} if preset == "transformer" else {}
+    data = write_jsonl(tmp_path / "rows.jsonl", case.rows(241, 0))
+    command = ["-m", "newszoo", "train", task, data, "--out", out, *(f"--set={x}={y}" for x, y in settings.items())]
+    launchers = start_nodes(*command, nodes=2)
+    assert any(": epoch 2" in line for line in launchers[0].stderr)
+    for launcher in launchers:
+        for process in (*psutil.Process(launcher.pid).children(recursive=True), launcher):
+            process.kill()
+        launcher.communicate()
+    messages, model = run_in_two_processes(*command, "--resume", nodes=2), newszoo.load(out)
+    assert (model.manifest.training["processes"], "nothing to resume" in messages) == (2, False)
+    if "rows" in (dev := model.manifest.scores.get("dev", {})):
+        assert dev["rows"] == model.manifest.data["dev_rows"]
+    test_it_learns_and_reports_a_baseline((model, case))
 
 
 @pytest.mark.gpu

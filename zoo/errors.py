@@ -16,6 +16,7 @@ EXTRAS = {
         "transformers",
     ),
     "parquet": ("pyarrow",),
+    "ray": ("ray", "pyarrow", "pandas"),
 }
 
 

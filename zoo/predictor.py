@@ -78,7 +78,8 @@ class Predictor(ABC):
         self.session = self._open(GRAPH)
 
     @cached_property
-    def _schema(self) -> Schema:
+    def remembering(self) -> Schema:
+        """The schema, with the columns that were chosen in training."""
         return replace(self.schema, remembered=self.manifest.columns)
 
     def predict(self, records: Data, **options: Any) -> list[Record]:
@@ -94,15 +95,15 @@ class Predictor(ABC):
         self, data: Data, *, columns: Mapping[str, str] | None = None, ignore: Iterable[str] = (), **options: Any
     ) -> Iterator[Record]:
         """Predictions as they are made, in memory that does not grow with the table."""
-        chosen = self.choose(self._tabled(options))
-        chunks = read_table(data, self._schema.using(columns, ignore))
+        chosen = self.choose(self.tabled(options))
+        chunks = read_table(data, self.remembering.using(columns, ignore))
         if chosen.reads_whole_table:
             chunks = filter(len, [Chunk.join(chunks)])
         return chain.from_iterable(self._predict(chunk, chosen) for chunk in chunks)
 
     def read(self, records: Iterable[Any]) -> Chunk:
         """A request's records, checked. They can name no file."""
-        chunks = list(read_table(list(records), self._schema))
+        chunks = list(read_table(list(records), self.remembering))
         return chunks[0] if len(chunks) == 1 else Chunk.join(chunks)
 
     def predict_each(self, requests: Sequence[Chunk], options: Options) -> list[list[Record] | Exception]:
@@ -139,7 +140,7 @@ class Predictor(ABC):
             check_page_name(report)
         schema = replace(self.labelled_schema, remembered=self.manifest.columns)
         chunks = read_table(self._labelled(data), schema.using(columns, ignore))
-        metrics, render = self._evaluate(chunks, self.choose(self._tabled(options)))
+        metrics, render = self._evaluate(chunks, self.choose(self.tabled(options)))
         if report:
             write_page(render(), report)
         return metrics
@@ -154,7 +155,7 @@ class Predictor(ABC):
         if not _agree(stored, list(map(self._steady, self.predict(inputs))), self._leeway):
             raise self.checkpoint.damaged(f"its answers differ from those in {REFERENCE}")
 
-    def _tabled(self, options: dict[str, Any]) -> dict[str, Any]:
+    def tabled(self, options: dict[str, Any]) -> dict[str, Any]:
         """Read the options that name a table. `choose` never does, so that a request cannot name a file."""
         return options
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from synthetic import COUNTS, contents, daily_counts, posts, run_in_two_processes, write_jsonl
+from synthetic import COUNTS, contents, posts
 
 import newszoo
 from newszoo import InputError
@@ -82,15 +82,6 @@ def test_a_run_resumes_with_the_controllers_state(tmp_path, monkeypatch):
             newszoo.train.fit("spread", posts(100), out=tmp_path / "broken", **QUICK)
     newszoo.train.fit("spread", posts(100), out=tmp_path / "broken", resume=True, **QUICK)
     assert contents(tmp_path / "broken") == contents(tmp_path / "whole")
-
-
-@pytest.mark.slow
-def test_a_forecaster_trains_in_two_processes(tmp_path):
-    table, settings = write_jsonl(tmp_path / "rows.jsonl", daily_counts(240)), ("--set=window=14", "--set=epochs=8")
-    run_in_two_processes("-m", "newszoo", "train", "forecast", table, "--out", tmp_path / "model", *settings)
-    model = newszoo.load(tmp_path / "model")
-    assert model.manifest.training["processes"] == 2
-    assert model.evaluate(daily_counts(120, 5))["mae_log1p"] < 0.2
 
 
 @pytest.mark.gpu

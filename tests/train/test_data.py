@@ -65,6 +65,7 @@ def test_a_rare_category_is_not_swamped(fit):
     assert model.evaluate(articles(90, 4))["macro_f1"] > 0.95
 
 
+@pytest.mark.slow
 def test_members_differ_and_the_seed_decides(fit):
     first, again, other = (fit(articles(60), out=name, seed=seed) for name, seed in (("a", 1), ("b", 1), ("c", 2)))
     assert first.version == again.version != other.version
@@ -155,7 +156,7 @@ def several(count, seed):
     ]
 
 
-@pytest.mark.parametrize("preset", ["fast", "paper", "esim"])
+@pytest.mark.parametrize("preset", ["fast", *(pytest.param(x, marks=pytest.mark.slow) for x in ("paper", "esim"))])
 def test_several_labels_a_row(fit, preset):
     model = fit(several(400, 0), label_separator="|", preset=preset, epochs=4)
     assert model.evaluate(several(100, 1))["accuracy"] > 0.9

@@ -20,6 +20,7 @@ def kill_after(message, *arguments):
         process.kill()
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
     data = write_jsonl(tmp_path / "data.jsonl", articles(200))
     command = ["train", "classify", data, "--preset=esim", *SETTINGS, "--set=epochs=3", "--set=save_seconds=0", "--out"]
@@ -37,7 +38,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
     assert not (tmp_path / "killed.run" / "work").exists()
 
 
-@pytest.mark.parametrize("preset", ["fast", "paper"])
+@pytest.mark.parametrize("preset", ["fast", pytest.param("paper", marks=pytest.mark.slow)])
 def test_two_processes_train_one_model(tmp_path, preset):
     data = write_jsonl(tmp_path / "data.jsonl", articles(201))
     command = ["train", "classify", data, "--preset", preset, *SETTINGS, "--out", tmp_path / "pair"]

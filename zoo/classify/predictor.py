@@ -73,7 +73,7 @@ class ClassifyPredictor(Predictor):
     def _joins(self, chunk: Chunk) -> bool:
         return True
 
-    def _tabled(self, options: dict[str, Any]) -> dict[str, Any]:
+    def tabled(self, options: dict[str, Any]) -> dict[str, Any]:
         given = options.get("categories")
         return options if given is None else options | {"categories": category_records(given)}
 

@@ -78,7 +78,7 @@ class CommentsPredictor(ScorerPredictor):
     def _joins(self, chunk: Chunk) -> bool:
         return True
 
-    def _tabled(self, options: dict[str, Any]) -> dict[str, Any]:
+    def tabled(self, options: dict[str, Any]) -> dict[str, Any]:
         if options.get("articles") is None:
             return options
         table = Chunk.join(read_table(options["articles"], ARTICLES))

@@ -50,7 +50,7 @@ class SentimentPredictor(ClassifyPredictor):
                 raise checkpoint.damaged(f"{VOCABULARY} cannot be read") from None
             self._words = WordScorer(words, self.session)
 
-    def _tabled(self, options: dict[str, Any]) -> dict[str, Any]:
+    def tabled(self, options: dict[str, Any]) -> dict[str, Any]:
         return options
 
     def _run(self, feed: Feed) -> np.ndarray:

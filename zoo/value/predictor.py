@@ -61,7 +61,7 @@ class ValuePredictor(ScorerPredictor):
     def negative(self, texts: Mapping[str, list[str]]) -> np.ndarray:
         return negative(self._negative, texts)
 
-    def _tabled(self, options: dict[str, Any]) -> dict[str, Any]:
+    def tabled(self, options: dict[str, Any]) -> dict[str, Any]:
         given = options.get("articles")
         return options if given is None else options | {"articles": Chunk.join(read_table(given, DATED)).records()}
 

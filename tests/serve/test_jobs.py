@@ -11,7 +11,21 @@ from pathlib import Path
 
 import pytest
 from serving import STORED, Running, eventually
-from synthetic import COUNTS, SMALL, articles, daily_counts, posts, profiles, records, run, write_csv
+from synthetic import (
+    COUNTS,
+    MOODS,
+    SMALL,
+    articles,
+    clicks,
+    comments,
+    daily_counts,
+    opinions,
+    posts,
+    profiles,
+    records,
+    run,
+    write_csv,
+)
 
 import newszoo
 
@@ -178,3 +192,21 @@ def test_a_full_disk_fails_the_job_and_nothing_else(start, tmp_path):
         assert server.job(number)["status"] == "succeeded"
     finally:
         subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.mark.slow
+def test_jobs_take_articles_and_a_lexicon(server, tmp_path):
+    def upload(name, rows):
+        return server.upload(write_csv(tmp_path / f"{name}.csv", rows))
+
+    news, words = upload("news", articles(12)), upload("words", [{"word": x[2], "label": y} for y, x in MOODS.items()])
+    jobs = [
+        server.submit("comments", data=upload("comments", comments(240)), articles=news, settings={"epochs": 3}),
+        server.submit("recommend", data=upload("clicks", clicks(600)), articles=news, settings={"preset": "markov"}),
+        server.submit(
+            "sentiment", data=upload("opinions", opinions(240)), settings={"preset": "pmi", "lexicon": words}
+        ),
+    ]
+    scores = [server.job(each)["scores"] for each in jobs]
+    assert [each[each["metric"]] > 0.6 for each in scores] == [True] * 3
+    assert scores[0]["rows_with_unknown_article"] == 0

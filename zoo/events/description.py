@@ -13,6 +13,7 @@ from newszoo.events.pile import Pile
 from newszoo.keywords.weights import heaviest, row_of_entries
 from newszoo.tables.dates import DAY, iso
 from newszoo.text.sentences import SENTENCE, after_dateline, headline
+from newszoo.text.words import HAN
 
 HALF_LIFE_DAYS, REPRINT_HEAT = 3, 0.5
 KEYWORDS, STEPS, OPENING_SENTENCES, LONGEST_SENTENCE = 8, 8, 4, 200
@@ -123,4 +124,5 @@ def _key_sentence(pile: Pile, row: int, keywords: list[str], said: set[str]) -> 
         hits = sum(map(sentence.lower().__contains__, keywords))
         if (worth := (2 + hits + bool(_FIGURE.search(sentence))) * min(len(sentence), 40) * 0.8**at) > most:
             best, most = sentence, worth
-    return best if len(best) <= LONGEST_SENTENCE else f"{best[:LONGEST_SENTENCE]}…"
+    longest = LONGEST_SENTENCE * (1 if HAN.search(best) else 3)
+    return best if len(best) <= longest else f"{best[:longest]}…"

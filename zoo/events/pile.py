@@ -117,10 +117,12 @@ class Pile:
 
     @cached_property
     def digests(self) -> list[str]:
-        """Of the text, the outlet and the day."""
+        """Of the text, the outlet and the day, whatever the spacing."""
         rows = zip(*(self.columns[name] for name in ("title", "body", "source")), self.times // dates.DAY, strict=True)
-        texts = (f"{title}\0{body}\0{source}\0{day}".encode(errors="replace") for title, body, source, day in rows)
-        return [hashlib.blake2b(text, digest_size=6).hexdigest() for text in texts]
+        texts = (f"{title}\0{body}\0{source}\0{day}" for title, body, source, day in rows)
+        return [
+            hashlib.blake2b("".join(text.split()).encode(errors="replace"), digest_size=6).hexdigest() for text in texts
+        ]
 
     def take(self, rows: Sequence[int]) -> Self:
         return type(self)({name: [self.columns[name][row] for row in rows] for name in FIELDS})

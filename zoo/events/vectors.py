@@ -40,12 +40,12 @@ class Described:
 
     @classmethod
     def of(cls, columns: Mapping[str, list[str]], most: int = KEYWORDS, by_corpus: bool = True) -> Self:
-        """Without `by_corpus`, an article's weights do not depend on the others."""
+        """Without `by_corpus`, an article's weights do not depend on the others, and there are no sketches."""
         segmenter, numbers, pages, sketches = Segmenter(stop_words=TRADE_WORDS), numbering(), [], []
         for start in range(0, len(columns["title"]), PAGE_ROWS):
             rows = zip(*(columns[name][start : start + PAGE_ROWS] for name in ("title", "body")), strict=True)
             words = Numbered.cut((f"{headline(title)}\n{body.removeprefix(title)}" for title, body in rows), segmenter)
-            sketches.append(sketch(words))
+            sketches.append(sketch(words) if by_corpus else np.empty((len(words), 0)))
             counts = tf_idf(words.only(segmenter.is_keyword), np.ones(len(words.terms), np.float32), LEAD)
             own = np.fromiter(map(numbers.__getitem__, words.terms), np.int32, len(words.terms))
             pages.append(sparse.csr_array((counts.data, own[counts.indices], counts.indptr), (len(words), 1 << 30)))

@@ -41,7 +41,7 @@ UPDATES = Schema(
         *TRAINING.roles,
         Role("id", ("编号", "編號"), cells.name),
         *UNDATED.roles[1:],
-        Role("published", PUBLISHED.aliases[3:8]),
+        Role("published", tuple(x for x in PUBLISHED.aliases if x not in ("time", *TIME.aliases))),
     ),
     needs=(("user", "item", "id"),),
 )

@@ -12,6 +12,7 @@ from newszoo.recommend.clicks import ClickReader
 from newszoo.recommend.site import Site, key_of, wall_clock
 from newszoo.state import Entry
 from newszoo.tables import cells
+from newszoo.tables.columns import each_distinct
 from newszoo.tables.dates import DAY
 from newszoo.tables.rows import Chunk
 
@@ -35,7 +36,9 @@ def added(table: Chunk, site: Site, zone: tzinfo | None) -> Iterator[Entry]:
     """What has no time has just happened. A reader's first click on an item stands, with their latest rating."""
     now, ids = wall_clock(zone), _article_ids(table)
     articles = _rows(table, list(ids))
-    articles.columns["published"] = list(map(cells.text, articles.columns["published"]))
+    articles.columns["published"] = each_distinct(articles, "published", cells.text)
+    times = each_distinct(articles, "time", cells.text)
+    articles.columns["published"] = [x or y for x, y in zip(articles.columns["published"], times, strict=True)]
     for row, (own, time) in enumerate(zip(ids.values(), read_published(articles, zone).tolist(), strict=True)):
         texts = {"title": articles.columns["title"][row], "body": opening(articles.columns["body"][row])}
         if not any(texts.values()) and time != time:

@@ -117,7 +117,7 @@ def iso(time: float) -> str | None:
 
 def _parse(date: str, day_first: bool) -> datetime:
     if re.fullmatch(r"\d{5}(\.\d+)?", date):
-        return datetime(1970, 1, 1) + timedelta(float(date) - EXCEL_DAYS_TO_1970)
+        return datetime(1970, 1, 1) + timedelta(seconds=round((float(date) - EXCEL_DAYS_TO_1970) * DAY))
     if re.fullmatch(r"1\d{9}(\d{3}|\.\d+)?", date):
         return datetime.fromtimestamp(int(date[:10]), UTC)
     try:

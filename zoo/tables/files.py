@@ -62,7 +62,9 @@ def decode(data: bytes, source: str) -> tuple[str, str]:
     """The text, with Unix line ends, and its encoding."""
     import charset_normalizer
 
-    if (match := charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()) is None:
+    # Bytes are seldom valid UTF-8 by chance, but a few Chinese words can look as tidy in Windows-1252.
+    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS)
+    if (match := min(matches, key=lambda each: each.encoding != "utf_8", default=None)) is None:
         raise InputError(f"{source}: the file {_UNREADABLE}")
     encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
     return io.TextIOWrapper(io.BytesIO(data), encoding).read(), encoding

@@ -21,11 +21,13 @@ from newszoo.value.timeliness import delay, repeats
 FACTORS = ("timeliness", "importance", "prominence", "proximity", "interest")
 NEGATIVE_GRAPH = "negative.onnx"
 LEAD_CHARACTERS = 300
+_HAN_RUN = re.compile(f"{HAN.pattern}+")
 Texts = Mapping[str, list[str]]
 
 
 def is_chinese(title: str, body: str) -> bool:
-    return len(HAN.findall(sample := title + body[:100])) > 0.15 * len(sample)
+    sample = title + body[:100]
+    return not sample.isascii() and len(sample) - len(_HAN_RUN.sub("", sample)) > 0.15 * len(sample)
 
 
 def mention(words: str) -> re.Pattern[str]:
@@ -46,8 +48,8 @@ def negative(session: InferenceSession, texts: Texts) -> np.ndarray:
 class Assessor:
     def __init__(self, audience: str | None, interests: Sequence[str]) -> None:
         self._places, self._segmenter = own_places(audience or ""), Segmenter()
-        self._own = {words: mention(words) for words in (*self._places, *interests)}
-        self._interests = list(interests)
+        self._interests = list(filter(None, map(str.strip, interests)))
+        self._own = {words: mention(words) for words in (*self._places, *self._interests)}
 
     def _proximity(self, title: str, lead: str) -> dict[str, Any]:
         text = f"{title}\n{lead}"

@@ -18,7 +18,9 @@ _RANKS = {
     "|Nobel|Rep\\.",
 }
 _WEIGHTS = {weight: re.compile(words) for weight, words in _RANKS.items()}
-_OFFICE = re.compile("|".join(reversed(_RANKS.values())))
+_OFFICES = "|".join(reversed(_RANKS.values()))
+# Looking at the first character first saves trying every office at every place.
+_OFFICE = re.compile(f"(?=[{''.join(re.findall(r'(?:^|[|:])([^(])', _OFFICES))}])(?:{_OFFICES})")
 _LATIN_NAME = re.compile(r"(?<=[a-z,.] )[A-Z][a-z]+(?: [A-Z][a-z]+){1,2}\b")
 _PERSON = re.compile(
     "^[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁沈姚卢姜崔钟谭习毛莫汪]..$"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date, timedelta
+from itertools import chain, tee
 from typing import Any
 
 import numpy as np
@@ -24,9 +25,8 @@ def delay(title: str, body: str, published: float, is_chinese: bool) -> dict[str
     """
     is_dated, start = published == published, after_dateline(body)
     today = EPOCH + timedelta(published // DAY if is_dated else 0)
-    lead = list(time_phrases(body[: start + LEAD_CHARACTERS * (1 if is_chinese else 3)], today, is_chinese))
-    told = [each for each in lead if each.start >= start]
-    for phrase in (*told, *time_phrases(title, today, is_chinese), *lead):
+    lead, again = tee(time_phrases(body[: start + LEAD_CHARACTERS * (1 if is_chinese else 3)], today, is_chinese))
+    for phrase in chain((each for each in lead if each.start >= start), time_phrases(title, today, is_chinese), again):
         if phrase.day and (is_dated or phrase.is_relative):
             hours, time = 24.0 * (today - phrase.day).days, phrase.day.isoformat()
             if phrase.hour is not None:

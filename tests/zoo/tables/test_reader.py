@@ -231,3 +231,11 @@ BAD = {
 def test_bad_files_are_refused_with_their_cause(tmp_path, name):
     with pytest.raises(InputError, match=f"{name}.*{BAD[name][1]}"):
         read(saved(tmp_path, BAD[name][0], name))
+
+
+def test_a_few_chinese_words_in_utf_8_are_not_taken_for_windows_1252(tmp_path):
+    (tmp_path / "few.csv").write_bytes("word,label\r\n拖沓,negative\r\n扎实,positive\r\n".encode())
+    assert next(read_table(tmp_path / "few.csv", ARTICLES.using({"title": "word"}))).columns["title"] == [
+        "拖沓",
+        "扎实",
+    ]

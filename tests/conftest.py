@@ -75,7 +75,7 @@ def fast(trained):
     return trained("fast")
 
 
-@pytest.fixture(scope="session", params=["fast", "paper", "esim"])
+@pytest.fixture(scope="session", params=["fast", pytest.param("paper", marks=pytest.mark.slow), "esim"])
 def model(request, trained):
     """A classifier of each preset that reads raw text."""
     return trained(request.param)

@@ -66,7 +66,6 @@ SLOW = {
     "forecast-rbf",
     "similar-transformer",
     "similar-paper",
-    "classify-paper",
     "sentiment-transformer",
 }
 PRESETS = [f"{task}-{preset}" for task in TASKS for preset in Task(task).config.presets]

@@ -47,6 +47,7 @@ def _trainer(server, number):
     return eventually(lambda: _children(runner))[0]
 
 
+@pytest.mark.slow
 def test_the_commands_from_a_file_to_a_live_model(server, tmp_path):
     def jobs(*words):
         return run("jobs", *words, env=os.environ | {"NEWSZOO_SERVER": server.address}, cwd=tmp_path)

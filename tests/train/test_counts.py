@@ -53,6 +53,7 @@ def test_levenberg_marquardt_learns_in_a_few_steps_that_never_raise_the_loss(tmp
         newszoo.train.fit("spread", posts(50), out=tmp_path / "wide", **options | {"hidden": 500})
 
 
+@pytest.mark.slow
 def test_an_rbf_pair_answers_unless_it_disagrees(zoo):
     model = zoo("spread", "rbf", posts, **COUNTS)
     network = load_network(model.checkpoint.folder, model.manifest)

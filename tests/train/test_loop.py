@@ -77,6 +77,7 @@ def test_divergence_is_an_error_and_not_a_model(tmp_path):
         train(Line(rate=100), tmp_path)
 
 
+@pytest.mark.slow
 def test_each_way_for_processes_to_agree(tmp_path):
     run_in_two_processes(__file__, tmp_path)
     first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in (0, 1))

@@ -25,6 +25,7 @@ def vector_file(tmp_path):
     return tmp_path / "words.txt"
 
 
+@pytest.mark.slow
 def test_vectors_carry_a_label_to_words_that_training_lacks(fit, vector_file):
     assert fit(FEW, "plain").evaluate(OTHERS)["accuracy"] < 0.7
     model = fit(FEW, preset="esim", vectors=vector_file)
@@ -75,7 +76,7 @@ def test_a_teacher_labels_only_what_the_user_did_not(fit, fast, tmp_path):
     [
         ({"unlabelled": ["a"]}, "only with a teacher"),
         ({"teacher": "vectors-zh"}, "Give --teacher a classifier"),
-        ({"init": "forecast-daily"}, "Give --init a classifier"),
+        ({"init": "forecast-daily"}, "Give --init one for classify"),
         ({"init": "news-zh", "vectors": "vectors-zh"}, "only one of"),
         ({"vectors": "missing.txt"}, "missing.txt"),
     ],

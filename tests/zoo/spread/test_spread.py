@@ -121,6 +121,7 @@ def test_what_two_rows_have_teaches_next_to_nothing(tmp_path):
     assert debated["value"] == pytest.approx(usual["value"], rel=0.15)
 
 
+@pytest.mark.slow
 def test_leaks_are_named_ids_left_out_and_many_levels_learnt(tmp_path, caplog):
     def rows(seed):
         rng = random.Random(seed)

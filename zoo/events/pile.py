@@ -77,7 +77,7 @@ class Pile:
 
         Without `whole`, only the opening of each body is kept.
         """
-        parts, places = [], dict[str, str]()
+        parts = []
         for chunk in read_table(data, SCHEMA.using(names, ignore)):
             own, numbered = chunk.columns, set(chunk.numbered)
             own["body"] = list(map(without_furniture if whole else opening, own["body"]))
@@ -100,7 +100,7 @@ class Pile:
             log.warning("%s: skipped %d rows that repeat an earlier one, id and all", table.source, repeats)
         kept = sorted(firsts.values())
         refuse_repeated_ids(
-            replace(table, places=[table.places[x] for x in kept]), map(pile.keys.__getitem__, kept), places
+            replace(table, places=[table.places[x] for x in kept]), map(pile.keys.__getitem__, kept), {}
         )
         return pile.take(kept).in_order()
 

@@ -17,11 +17,6 @@ from newszoo.tables.dates import DAY
 from newszoo.tables.rows import Chunk
 
 
-def _rows(table: Chunk, rows: list[int]) -> Chunk:
-    columns = {name: [column[row] for row in rows] for name, column in table.columns.items()}
-    return Chunk(columns, table.source, table.unit, [table.places[row] for row in rows], table.given)
-
-
 def _article_ids(table: Chunk) -> dict[int, cells.Name]:
     """Of the rows that have no user."""
     ids, numbered = {}, set(table.numbered)
@@ -35,7 +30,7 @@ def _article_ids(table: Chunk) -> dict[int, cells.Name]:
 def added(table: Chunk, site: Site, zone: tzinfo | None) -> Iterator[Entry]:
     """What has no time has just happened. A reader's first click on an item stands, with their latest rating."""
     now, ids = wall_clock(zone), _article_ids(table)
-    articles = _rows(table, list(ids))
+    articles = table.take(list(ids))
     articles.columns["published"] = each_distinct(articles, "published", cells.text)
     times = each_distinct(articles, "time", cells.text)
     articles.columns["published"] = [x or y for x, y in zip(articles.columns["published"], times, strict=True)]
@@ -48,7 +43,7 @@ def added(table: Chunk, site: Site, zone: tzinfo | None) -> Iterator[Entry]:
 
     is_timed = [bool(cells.folded(x)) if not isinstance(x, list | dict) else True for x in table.columns["time"]]
     for wanted in (True, False):
-        part = _rows(table, [row for row, timed in enumerate(is_timed) if timed == wanted and row not in ids])
+        part = table.take([row for row, timed in enumerate(is_timed) if timed == wanted and row not in ids])
         clicks = (reader := ClickReader()).read([part], zone, once=False)
         for row in np.flatnonzero(clicks.times > now + DAY)[:1].tolist():
             raise InputError(f"{part.where(row)}: the click lies in the future. Check its time.")

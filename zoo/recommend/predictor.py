@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
@@ -30,6 +31,15 @@ from newszoo.tables.rows import Chunk
 CLICKS, LINKS, CATALOGUE, LISTS = "clicks.npz", "links.npz", "catalogue.npz", "lists.npz"
 
 
+def load_learnt(path: Callable[[str], Path], data: dict[str, Any]) -> tuple[dict[str, Any], Clicks, Catalogue, Weights]:
+    """What training stored. The first part holds the names of the readers and items."""
+    stored, links, catalogue = (load_fields(path(name)) for name in (CLICKS, LINKS, CATALOGUE))
+    clicks = Clicks(*(stored[each.name] for each in fields(Clicks)))
+    counts = links.pop("degrees"), links.pop("likes")
+    weights = Weights(Signs(**data["signs"]), links, *counts, data["follows_time"])
+    return stored, clicks, Catalogue(**catalogue), weights
+
+
 class RecommendOptions(Controls):
     at: str | int | None = Field(None, description="The moment to answer for; unset, the latest that the site knows.")
     replay: bool = Field(False, description="For `evaluate`: predict each click from the strictly earlier ones.")
@@ -50,17 +60,9 @@ class RecommendPredictor(ScorerPredictor, LivePredictor):
         self.config, data, self._lock = checkpoint.config, self.manifest.data, threading.RLock()
         self.zone = dates.zone_of(data["timezone"])
         try:
-            stored, links, catalogue = (load_fields(checkpoint.path(name)) for name in (CLICKS, LINKS, CATALOGUE))
-            self.clicks = Clicks(*(stored[each.name] for each in fields(Clicks)))
-            self.site = Site(
-                Names(stored["user_names"]),
-                Names(stored["item_names"]),
-                self.clicks,
-                Catalogue(**catalogue),
-                data["end"],
-            )
-            counts = links.pop("degrees"), links.pop("likes")
-            self.weights = Weights(Signs(**data["signs"]), links, *counts, data["follows_time"])
+            stored, self.clicks, catalogue, self.weights = load_learnt(checkpoint.path, data)
+            users, items = Names(stored["user_names"]), Names(stored["item_names"])
+            self.site = Site(users, items, self.clicks, catalogue, data["end"])
             self._ready = Lists(**load_fields(checkpoint.path(LISTS))) if LISTS in self.manifest.files else None
         except (ValueError, KeyError, TypeError, BadZipFile) as error:
             raise checkpoint.damaged(f"its clicks or links cannot be read ({error})") from None

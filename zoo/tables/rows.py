@@ -68,10 +68,12 @@ class Chunk:
     def has_text(self) -> list[bool]:
         return [bool(title or body) for title, body in zip(self.columns["title"], self.columns["body"], strict=True)]
 
+    def take(self, rows: Sequence[int]) -> "Chunk":
+        columns = {name: [column[row] for row in rows] for name, column in self.columns.items()}
+        return Chunk(columns, self.source, self.unit, [self.places[row] for row in rows], self.given)
+
     def with_text(self) -> "Chunk":
-        kept = self.has_text()
-        columns = {name: list(compress(values, kept)) for name, values in self.columns.items()}
-        return Chunk(columns, self.source, self.unit, list(compress(self.places, kept)))
+        return self.take(list(compress(range(len(self)), self.has_text())))
 
 
 class TextFilter:

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 
-from newszoo.arrays import load_fields, save_arrays
+from newszoo.arrays import save_arrays
 from newszoo.errors import InputError
 from newszoo.metrics import roc_auc
 from newszoo.recommend.catalogue import Catalogue, read_published
@@ -20,8 +20,7 @@ from newszoo.recommend.config import ARTICLES, RecommendConfig
 from newszoo.recommend.diffusion import Signs
 from newszoo.recommend.lists import Controls, Lister, best_of_each
 from newszoo.recommend.measures import TOP, list_metrics
-from newszoo.recommend.predictor import CATALOGUE, CLICKS, LINKS, LISTS
-from newszoo.recommend.signals import Weights
+from newszoo.recommend.predictor import CATALOGUE, CLICKS, LINKS, LISTS, load_learnt
 from newszoo.recommend.site import wall_clock
 from newszoo.recommend.tapes import Log
 from newszoo.scorer.network import WeightedSum
@@ -183,18 +182,16 @@ class RecommendRecipe(ScorerRecipe):
     @torch.no_grad()
     def _make_lists(self, files: Path) -> None:
         """Where time plays no part, every reader's list holds until something is posted."""
-        stored, links, catalogue = (load_fields(files / name) for name in (CLICKS, LINKS, CATALOGUE))
-        counts, network = (links.pop("degrees"), links.pop("likes")), self.network.cpu().eval()
+        _, clicks, catalogue, weights = load_learnt(files.joinpath, self.data)
+        network = self.network.cpu().eval()
 
         def score(signals: Any) -> np.ndarray:
             columns = np.column_stack([signals[each["column"]] for each in self.data["inputs"]])
             (logits,) = network(torch.from_numpy(columns).float())
             return (logits if "weights" in self.data else logits.sigmoid())[:, 0].numpy()
 
-        seen = Log().plus(Clicks(*(stored[name] for name in Clicks.__dataclass_fields__)))
-        lister = Lister(
-            Weights(Signs(**self.data["signs"]), links, *counts, False), seen, Catalogue(**catalogue), score
-        )
+        seen = Log().plus(clicks)
+        lister = Lister(weights, seen, catalogue, score)
         readers = np.append(np.arange(self.data["readers"]), -1)
         times = readers * 0 + self.data["end"] + 1
         lists = lister.paged(

@@ -7,6 +7,7 @@ import re
 import tempfile
 from collections import Counter, defaultdict
 from datetime import date, timedelta
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -141,8 +142,8 @@ def article_counts(data: Path) -> list[Row]:
 def _word_series(articles: list[Row], random: np.random.Generator) -> dict[str, tuple[date, list[float]]]:
     segmenter, days = Segmenter(), defaultdict[date, Counter[str]](Counter)
     for row in articles:
-        words = filter(segmenter.is_keyword, segmenter.terms(f"{row['title']}\n{row['body']}"))
-        days[date.fromisoformat(row["published"][:10])].update(words)
+        words = list(segmenter.terms(f"{row['title']}\n{row['body']}"))
+        days[date.fromisoformat(row["published"][:10])].update(compress(words, segmenter.are_keywords(words)))
     totals, start = sum(days.values(), Counter()), min(days)
     common = sorted((word for word, count in totals.items() if count >= 20), key=lambda word: (-totals[word], word))
     ranks = np.unique(np.exp(random.uniform(0, np.log(len(common)), 500)).astype(int)) - 1

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import onnxruntime
 
 from newszoo.errors import InputError, listing
@@ -15,6 +16,8 @@ from newszoo.errors import InputError, listing
 onnxruntime.disable_telemetry_events()
 
 CUDA, DEVICES = "CUDAExecutionProvider", ("auto", "cpu", "cuda")
+# Small enough that a batch's hidden units stay in the processor's cache.
+BATCH_ROWS = 512
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
@@ -40,6 +43,13 @@ def open_session(model: bytes | Path, on_gpu: bool = False) -> onnxruntime.Infer
     # TensorFloat-32 would round too coarsely for the reference answers.
     gpu = [(CUDA, {"use_tf32": 0})] if on_gpu else []
     return onnxruntime.InferenceSession(model, options, providers=[*gpu, "CPUExecutionProvider"])
+
+
+def run_columns(session: onnxruntime.InferenceSession, output: str, columns: np.ndarray) -> np.ndarray:
+    """One output of a graph that reads `columns`, in float64."""
+    columns = np.ascontiguousarray(columns, np.float32)
+    batches = (columns[start : start + BATCH_ROWS] for start in range(0, len(columns), BATCH_ROWS))
+    return np.concatenate([session.run([output], {"columns": batch})[0] for batch in batches], dtype=float)
 
 
 def cores() -> int:

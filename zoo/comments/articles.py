@@ -42,7 +42,7 @@ class Articles:
         keys = list(map(cells.key, table.with_own_ids(NEEDS_ID).columns["id"]))
         refuse_repeated_ids(table, keys, {})
         times = dates.seconds(table.columns["published"], table.where, "or leave the column out")
-        words = Numbered.cut(joined(table.columns), segmenter).only(segmenter.is_keyword)
+        words = Numbered.cut(joined(table.columns), segmenter).keywords(segmenter)
         idf = slot_idf(words) if idf is None else idf
         unknown = np.full((len(keys), 3), np.nan)
         return cls(keys, times, hashed_vectors(words, idf, KEYWORDS), idf, unknown, unknown)

@@ -8,8 +8,10 @@ from pydantic import BaseModel
 
 from newszoo.comments.articles import KEYWORDS, Articles
 from newszoo.keywords.hashed import hashed_vectors
+from newszoo.keywords.weights import shared_entries
 from newszoo.sentiment.vocabulary import WordList
-from newszoo.text.words import is_word
+from newszoo.text.hashes import lengths_of
+from newszoo.text.words import are_words, flags
 
 MOOD = "mood.json"
 OF_ARTICLE = ("cosine_to_article", "expected_comments", "expected_votes", "expected_useful_share")
@@ -31,19 +33,25 @@ class Factors:
     def of(self, texts: list[str], ids: list, tables: Sequence[Articles]) -> dict[str, np.ndarray]:
         """A comment's article is the first of its id in `tables`. If there is none, those factors are NaN."""
         cut, negated = self.words.cutter.cut(texts)
-        words, known = cut.only(lambda term: is_word(term) or term.isdigit()), self.words.numbered(cut, negated)
-        counts, sizes = np.diff(words.starts), np.fromiter(map(len, cut.terms), int, len(cut.terms))
+        words, known = (
+            cut.where((are_words(cut.terms) | flags(str.isdigit, cut.terms))[cut.ids]),
+            self.words.numbered(cut, negated),
+        )
+        counts, sizes = np.diff(words.starts), lengths_of(cut.terms)
         leaning = np.bincount(known.rows, self._leanings[known.ids], len(texts)) / np.diff(known.starts).clip(1) ** 0.5
         of_article = np.full((len(texts), len(OF_ARTICLE)), np.nan)
         if tables:
-            own = hashed_vectors(cut.only(self.segmenter.is_keyword), tables[0].idf, KEYWORDS)
+            own = hashed_vectors(cut.keywords(self.segmenter), tables[0].idf, KEYWORDS)
             for articles in reversed(tables):
                 rows = articles.rows_of(ids)
                 here = np.flatnonzero(rows >= 0)
-                cosines = own[here].multiply(articles.keywords[rows[here]]).sum(axis=1)
-                of_article[here] = np.c_[cosines, articles.expected[rows[here]]]
+                pairs, _, products = shared_entries(own, here, articles.keywords, rows[here])
+                of_article[here, 0], of_article[here, 1:] = (
+                    np.bincount(pairs, products, len(here)),
+                    articles.expected[rows[here]],
+                )
         return {
-            "characters": np.fromiter(map(len, texts), float, len(texts)),
+            "characters": lengths_of(texts),
             "words": counts,
             "sentences": np.array([len(_SENTENCE.findall(text)) for text in texts]),
             "mean_word_length": np.bincount(words.rows, sizes[words.ids], len(texts)) / counts.clip(1),

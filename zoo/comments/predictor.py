@@ -9,7 +9,6 @@ from zipfile import BadZipFile
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from newszoo import limits
 from newszoo.arrays import load_fields
 from newszoo.checkpoint import Checkpoint
 from newszoo.comments.articles import FILE, NEEDS_ID, Articles
@@ -19,9 +18,8 @@ from newszoo.comments.threads import summary, threads
 from newszoo.comments.truth import marks, useful, usefulness_metrics
 from newszoo.errors import InputError
 from newszoo.metrics import roc_auc
-from newszoo.page import page, score_tables, section
-from newszoo.predictor import Options, Record, collector_paused
-from newszoo.scorer.predictor import ScorerPredictor
+from newszoo.predictor import Record, collector_paused
+from newszoo.scorer.predictor import ArticleOptions, ScorerPredictor
 from newszoo.tables import cells
 from newszoo.tables.reader import Data, read_table
 from newszoo.tables.rows import Chunk
@@ -29,7 +27,7 @@ from newszoo.tables.rows import Chunk
 log = logging.getLogger(__name__)
 
 
-class CommentsOptions(Options):
+class CommentsOptions(ArticleOptions):
     articles: list[Any] | None = Field(None, description="Further articles: id, title, body and published.")
     rank: bool = Field(False, description="Add each comment's place under its article.")
     by_article: bool = Field(False, description="One record for each article: its mood and its best comments.")
@@ -40,14 +38,6 @@ class CommentsOptions(Options):
     @property
     def reads_whole_table(self) -> bool:
         return self.rank or self.by_article
-
-    def counted(self, records: int) -> Iterator[tuple[str, int, int]]:
-        yield from super().counted(records)
-        yield "articles", len(self.articles or ()), limits.REQUEST_RECORDS
-
-    @property
-    def is_slow(self) -> bool:
-        return bool(self.articles)
 
 
 class CommentsPredictor(ScorerPredictor):
@@ -99,8 +89,8 @@ class CommentsPredictor(ScorerPredictor):
 
     def _factors(self, chunk: Chunk, options: CommentsOptions) -> dict[str, np.ndarray]:
         texts = chunk.columns["text"]
-        factors = self.factors.of(texts, chunk.columns["article_id"], self._tables(options))
-        return factors | {"wording": self.wording({"title": [""] * len(texts), "body": texts})}
+        wording = self.wording({"title": [""] * len(texts), "body": texts})
+        return self.factors.of(texts, chunk.columns["article_id"], self._tables(options)) | {"wording": wording()}
 
     def _predict(self, chunk: Chunk, options: CommentsOptions) -> list[Record]:
         factors, columns = self._factors(chunk, options), chunk.columns
@@ -146,12 +136,5 @@ class CommentsPredictor(ScorerPredictor):
             "rows_with_unknown_article": int(np.isnan(factors["cosine_to_article"]).sum()),
             "factors": self.importance(columns, lambda scores: roc_auc(scores, truth) or 0),
         }
-        return metrics, partial(self._report, metrics)
-
-    def _report(self, metrics: dict[str, Any]) -> str:
-        scores, factors = score_tables(metrics)
-        parts = [
-            section("Scores", "At equal length, only comments in the same tenth by length are compared.", scores),
-            section("Factors", "How far ROC-AUC falls when a factor is shuffled among the comments.", factors),
-        ]
-        return page(f"Evaluation of {self.name}", parts)
+        on_scores = "At equal length, only comments in the same tenth by length are compared."
+        return metrics, partial(self._report, metrics, on_scores, "ROC-AUC")

@@ -25,7 +25,8 @@ def maps(model: "WordVectors", sample: Sample) -> list[str]:
     vocabulary = model.vocabulary
     weights = np.array(vocabulary.counts) * vocabulary.weights**3
     telling = (at for at in np.argsort(-weights, kind="stable").tolist() if at)
-    numbers = [at for at in telling if model.segmenter.is_keyword(vocabulary.words[at])][:MAPPED_WORDS] or [1]
+    is_keyword = model.segmenter.are_keywords(vocabulary.words)
+    numbers = [at for at in telling if is_keyword[at]][:MAPPED_WORDS] or [1]
     words = [vocabulary.words[at] for at in numbers]
     nearest = [(word, " ".join(each["word"] for each in model.nearest(word, top=8))) for word in words[:12]]
     parts = [

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from scipy import sparse
 
 from newszoo.keywords.weights import heaviest, tf_idf
+from newszoo.text.hashes import WordTable
 from newszoo.text.numbered import Numbered
 from newszoo.text.words import Engine, Segmenter
 
@@ -61,9 +62,14 @@ class Vocabulary(BaseModel):
         joined = self.reading.segmenter.fold("\n".join(self.words)).split("\n")
         return dict(zip(joined[:0:-1], range(len(joined) - 1, 0, -1), strict=True))
 
+    @cached_property
+    def table(self) -> WordTable:
+        """The same, for many words at once."""
+        return WordTable(list(self.lookup), self.lookup.values())
+
     def ids(self, texts: Numbered) -> Numbered:
         """The same texts in this vocabulary's numbers."""
-        return Numbered(self.words, texts.numbers_in(self.lookup, 0)[texts.ids].astype(np.int32), texts.starts)
+        return Numbered(self.words, self.table.of(texts.terms, 0).astype(np.int32)[texts.ids], texts.starts)
 
     def bags(self, ids: Numbered) -> sparse.csr_array:
         """The weight with which each word is pooled. The vectors of rare words are noisy, hence the root of the IDF."""

@@ -46,7 +46,7 @@ class Described:
             rows = zip(*(columns[name][start : start + PAGE_ROWS] for name in ("title", "body")), strict=True)
             words = Numbered.cut((f"{headline(title)}\n{body.removeprefix(title)}" for title, body in rows), segmenter)
             sketches.append(sketch(words) if by_corpus else np.empty((len(words), 0)))
-            counts = tf_idf(words.only(segmenter.is_keyword), np.ones(len(words.terms), np.float32), LEAD)
+            counts = tf_idf(words.keywords(segmenter), np.ones(len(words.terms), np.float32), LEAD)
             own = np.fromiter(map(numbers.__getitem__, words.terms), np.int32, len(words.terms))
             pages.append(sparse.csr_array((counts.data, own[counts.indices], counts.indptr), (len(words), 1 << 30)))
         terms = list(numbers)

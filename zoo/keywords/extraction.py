@@ -121,7 +121,7 @@ def _records(
     page: _Page, choices: _Choices, segmenter: Segmenter, rarity: Rarity, model: "WordVectors | None"
 ) -> Iterator[dict[str, Any]]:
     terms, articles = page.words.terms, np.repeat(np.arange(len(page.ids)), np.diff(page.starts))
-    chosen = np.fromiter(map(segmenter.is_keyword, terms), bool, len(terms))[page.words.ids]
+    chosen = segmenter.are_keywords(terms)[page.words.ids]
     words = page.words.where(chosen)
     idf = rarity.general_idf(words) if rarity.articles else np.empty(0)
     if choices.method == "tfidf":

@@ -1,7 +1,5 @@
 """Keyword vectors whose columns are hashes of the words, so that texts from any table can be compared."""
 
-import zlib
-
 import numpy as np
 from scipy import sparse
 
@@ -12,7 +10,7 @@ SLOTS = 1 << 20
 
 
 def slots_of(words: Numbered) -> np.ndarray:
-    return np.array([zlib.crc32(term.encode(errors="replace")) % SLOTS for term in words.terms] or [0], np.int32)
+    return (words.checksums() % SLOTS).astype(np.int32) if words.terms else np.zeros(1, np.int32)
 
 
 def slot_idf(words: Numbered, unseen: int = 0) -> np.ndarray:

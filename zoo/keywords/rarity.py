@@ -1,14 +1,15 @@
 """How rare words are: in the user's corpus, and where that is small, in Chinese at large."""
 
 from collections import Counter
-from functools import cache
+from functools import cache, cached_property
 from importlib.util import find_spec
-from itertools import compress, repeat
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from newszoo.keywords.weights import inverse_frequency
+from newszoo.text.hashes import WordTable
 from newszoo.text.numbered import Numbered
 from newszoo.text.words import HAN
 
@@ -26,30 +27,34 @@ class Rarity:
         holding = np.bincount(articles.counts().indices, minlength=len(articles.terms))
         self.holding.update(dict(compress(zip(articles.terms, holding.tolist(), strict=True), holding)))
         self.articles += len(articles)
+        vars(self).pop("_table", None)
+
+    @cached_property
+    def _table(self) -> WordTable:
+        return WordTable(list(self.holding), self.holding.values())
 
     def idf(self, words: Numbered) -> np.ndarray:
         """By this corpus alone."""
-        return inverse_frequency(words.numbers_in(self.holding, 1), self.articles)
+        return inverse_frequency(self._table.of(words.terms, 1), self.articles)
 
     def general_idf(self, words: Numbered) -> np.ndarray:
         """For the words of an article that was counted."""
         if self.articles >= ENOUGH_ARTICLES:
             return self.idf(words)
         general = np.exp(-table_idf(words.terms))
-        others = words.numbers_in(self.holding, 1) - 1
+        others = self._table.of(words.terms, 1) - 1
         return -np.log((others + TABLE_ARTICLES * general) / (self.articles - 1 + TABLE_ARTICLES)).astype(np.float32)
 
 
 def table_idf(terms: list[str]) -> np.ndarray:
     """In Chinese at large."""
-    table = _jieba_table() if HAN.search("".join(terms)) else {}
-    return np.array(list(map(table.get, terms, repeat(USUAL_IDF))), float)
+    return _jieba_table().of(terms, USUAL_IDF) if HAN.search("".join(terms)) else np.full(len(terms), USUAL_IDF)
 
 
 @cache
-def _jieba_table() -> dict[str, str]:
+def _jieba_table() -> WordTable:
     """Read from its file, as importing `jieba.analyse` takes over a second."""
     package = find_spec("jieba")
     assert package
     fields = Path(str(package.origin)).with_name("analyse").joinpath("idf.txt").read_text("utf-8").split()
-    return dict(zip(fields[::2], fields[1::2], strict=True))
+    return WordTable(fields[::2], map(float, fields[1::2]), float)

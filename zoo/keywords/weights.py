@@ -1,8 +1,11 @@
 """TF-IDF, and the heaviest entries of sparse rows."""
 
+from copy import copy
+
 import numpy as np
 from scipy import sparse
 
+from newszoo.ranking import falling_within, ranges
 from newszoo.text.numbered import Numbered
 
 # Over so many words the extra weight of an opening falls to 1 / e.
@@ -27,11 +30,14 @@ def tf_idf(words: Numbered, idf: np.ndarray, lead: float = 0, damped: bool = Tru
 
 
 def with_values(rows: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
-    return sparse.csr_array((values, rows.indices, rows.indptr), rows.shape)
+    """The constructor's checks would take ten times as long as a small sum."""
+    changed = copy(rows)
+    changed.data = values
+    return changed
 
 
 def row_of_entries(rows: sparse.csr_array) -> np.ndarray:
-    return np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+    return np.arange(rows.shape[0]).repeat(rows.indptr[1:] - rows.indptr[:-1])
 
 
 def unit_rows(rows: sparse.csr_array) -> sparse.csr_array:
@@ -40,10 +46,32 @@ def unit_rows(rows: sparse.csr_array) -> sparse.csr_array:
 
 
 def heaviest(rows: sparse.csr_array, most: int) -> sparse.csr_array:
-    """Each row's `most` largest entries, largest first. All must be positive; ties keep their order."""
-    owners = row_of_entries(rows)
-    # The bits of positive floats sort as they do, so one sort of integers orders every row.
-    order = np.argsort((owners << 32) - rows.data.astype(np.float32).view(np.int32), kind="stable")
-    kept = order[np.arange(len(order)) - rows.indptr[owners] < most]
-    starts = np.append(0, np.minimum(np.diff(rows.indptr), min(most, len(order))).cumsum())
-    return sparse.csr_array((rows.data[kept], rows.indices[kept], starts), rows.shape)
+    """Each row's `most` largest entries, largest first. Ties keep their order."""
+    firsts = rows.indptr[:-1]
+    lengths = np.minimum(rows.indptr[1:] - firsts, min(most, len(rows.data)))
+    kept, best = falling_within(rows.indptr, rows.data)[ranges(firsts, firsts + lengths)[1]], copy(rows)
+    best.data, best.indices, best.indptr = rows.data[kept], rows.indices[kept], np.zeros_like(rows.indptr)
+    lengths.cumsum(out=best.indptr[1:])
+    best.has_sorted_indices = best.has_canonical_format = False
+    return best
+
+
+def shared_entries(
+    one: sparse.csr_array, own_rows: np.ndarray, other: sparse.csr_array, other_rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For pairs of a row of `one`, which is the smaller, and a row of `other`: each column that both have.
+
+    Returns its pair, in rising order, the column, and the product of the two values.
+    """
+    width = one.shape[1] | 1
+    keys = row_of_entries(one) * width + one.indices
+    pairs, at = ranges(other.indptr[other_rows], other.indptr[other_rows + 1])
+    wanted, order = (own_rows * width)[pairs] + other.indices[at], np.argsort(keys)
+    # A table of flags rules out most entries, which is far quicker than searching for them.
+    flags = np.zeros(16 << len(keys).bit_length(), bool)
+    flags[keys & len(flags) - 1] = True
+    likely = np.flatnonzero(flags[wanted & len(flags) - 1])
+    places = order[np.searchsorted(keys[order], wanted[likely]).clip(max=len(keys) - 1)]
+    found = keys[places] == wanted[likely]
+    pairs, at = pairs[likely[found]], at[likely[found]]
+    return pairs, other.indices[at], one.data[places[found]] * other.data[at]

@@ -78,7 +78,7 @@ class Catalogue:
             {"title": texts["title"], "body": list(map(opening, texts["body"]))},
             Segmenter(stop_words=TRADE_WORDS),
         )
-        words = Numbered.cut(joined(texts), segmenter).only(segmenter.is_keyword)
+        words = Numbered.cut(joined(texts), segmenter).keywords(segmenter)
         idf = slot_idf(words, UNSEEN_ARTICLES) if learns else self.idf if len(self.idf) else np.ones(SLOTS, np.float32)
         vectors = hashed_vectors(words, idf, KEYWORDS, table_idf(words.terms or [""]) ** 2, LEAD)
         answers = _valuer().predict(

@@ -8,9 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from newszoo.keywords.weights import heaviest, row_of_entries, with_values
+from newszoo.ranking import ranges
 from newszoo.recommend.catalogue import Catalogue
 from newszoo.recommend.diffusion import Signs
-from newszoo.recommend.tapes import Found, Log, ranges
+from newszoo.recommend.tapes import Found, Log
 
 HOUR = 3_600
 SPANS = {"10_minutes": 600, "hour": HOUR, "6_hours": 6 * HOUR, "day": 24 * HOUR}

@@ -6,17 +6,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from newszoo.ranking import ranges
 from newszoo.recommend.clicks import Clicks
 
 # A click is linked to so many of the reader's earlier ones, and only the latest so many clicks are.
 LINKED_BACK, LINKED_CLICKS = 3, 1_000_000
-
-
-def ranges(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each number in each range: the range's place, and the number."""
-    lengths = stops - starts
-    owners = np.repeat(np.arange(len(starts)), lengths)
-    return owners, np.arange(len(owners)) + (starts - lengths.cumsum() + lengths)[owners]
 
 
 class Found(NamedTuple):

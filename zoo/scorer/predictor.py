@@ -1,20 +1,39 @@
 """Run a scorer's graphs, and find which factors it leans on."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from onnxruntime import InferenceSession
 
+from newszoo import limits
 from newszoo.checkpoint import Checkpoint
-from newszoo.predictor import Predictor
+from newszoo.page import page, score_tables, section
+from newszoo.predictor import Options, Predictor
+from newszoo.runtime import in_parallel, run_columns
 from newszoo.spread.inputs import Input
 from newszoo.text import codepoints
 
 WORDING_GRAPH = "wording.onnx"
-BATCH_ROWS, SHUFFLES = 512, 3
+SHUFFLES = 3
+# A graph runs on other threads while the factors are worked out. Call this, once, for its answer.
+Pending = Callable[[], np.ndarray]
+
+
+class ArticleOptions(Options):
+    """For a task that can be given further `articles` with the rows."""
+
+    articles: list[Any] | None = None
+
+    @property
+    def is_slow(self) -> bool:
+        return bool(self.articles)
+
+    def counted(self, records: int) -> Iterator[tuple[str, int, int]]:
+        yield from super().counted(records)
+        yield "articles", len(self.articles or ()), limits.REQUEST_RECORDS
 
 
 class ScorerPredictor(Predictor):
@@ -27,9 +46,7 @@ class ScorerPredictor(Predictor):
         ]
 
     def scores(self, columns: np.ndarray) -> np.ndarray:
-        columns = np.ascontiguousarray(columns, np.float32)
-        batches = (columns[start : start + BATCH_ROWS] for start in range(0, len(columns), BATCH_ROWS))
-        return np.concatenate([self.session.run(["scores"], {"columns": x})[0][:, 0] for x in batches]).astype(float)
+        return run_columns(self.session, "scores", columns)[:, 0]
 
     def columns(self, factors: Mapping[str, np.ndarray]) -> np.ndarray:
         return np.column_stack([factors[each.name] for each in self.inputs])
@@ -38,7 +55,7 @@ class ScorerPredictor(Predictor):
     def _wording(self) -> InferenceSession:
         return self._open(WORDING_GRAPH)
 
-    def wording(self, columns: Mapping[str, list[str]]) -> np.ndarray:
+    def wording(self, columns: Mapping[str, list[str]]) -> Pending:
         """What the n-grams alone say of each text."""
         return read_by(self._wording, columns, *self.manifest.data["window"])
 
@@ -53,11 +70,23 @@ class ScorerPredictor(Predictor):
             falls.append({"factor": each.name, "importance": whole - float(np.mean(results))})
         return sorted(falls, key=lambda entry: -entry["importance"])
 
+    def _report(self, metrics: dict[str, Any], on_scores: str, measure: str) -> str:
+        scores, factors = score_tables(metrics)
+        on_factors = f"How far {measure} falls when a factor is shuffled among the rows."
+        parts = [section("Scores", on_scores, scores), section("Factors", on_factors, factors)]
+        return page(f"Evaluation of {self.name}", parts)
 
-def read_by(session: InferenceSession, columns: Mapping[str, list[str]], head: int, tail: int) -> np.ndarray:
+
+def read_by(session: InferenceSession, columns: Mapping[str, list[str]], head: int, tail: int) -> Pending:
     """The last column of what a graph of code points gives for each row."""
     texts = {each.name: codepoints.clip(columns[each.name], head, tail) for each in session.get_inputs()}
-    scores = np.empty(len(texts["body"]))
-    for rows in codepoints.batches(texts):
-        scores[rows] = session.run(None, codepoints.feed(texts, rows))[0][:, -1]
-    return scores
+    batches = list(codepoints.batches(texts))
+    results = in_parallel(lambda rows: session.run(None, codepoints.feed(texts, rows))[0][:, -1], batches)
+
+    def result() -> np.ndarray:
+        scores = np.empty(len(texts["body"]))
+        for rows, values in zip(batches, results, strict=True):
+            scores[rows] = values
+        return scores
+
+    return result

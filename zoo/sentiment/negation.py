@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from newszoo.text.numbered import Numbered
-from newszoo.text.words import Segmenter
+from newszoo.text.words import Segmenter, flags
 
 # Whole words only, so that 非常, 不错, 不少 and 无比 are none.
 _NEGATIONS = """
@@ -39,10 +39,7 @@ class Negations:
     def cut(self, texts: Iterable[str]) -> tuple[Numbered, np.ndarray]:
         """The texts' words and marks, and whether each is negated. A second negation undoes the first."""
         words = Numbered.cut((_CONTRACTED.sub(" not", text).replace("\n", "。") for text in texts), self.segmenter)
-        negates, ends = (
-            np.fromiter(map(known.__contains__, words.terms), bool, len(words.terms))[words.ids]
-            for known in (self.words, _CLAUSE_ENDS)
-        )
+        negates, ends = (flags(known.__contains__, words.terms)[words.ids] for known in (self.words, _CLAUSE_ENDS))
         opens = ends | (np.diff(words.rows, prepend=-1) > 0)
         before = negates.cumsum() - negates
         return words, ((before - np.maximum.accumulate(before * opens)) % 2 == 1) & ~negates

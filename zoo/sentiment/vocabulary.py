@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from scipy import sparse
 
 from newszoo.sentiment.negation import Negations
+from newszoo.text.hashes import WordTable
 from newszoo.text.numbered import Numbered
 from newszoo.text.words import Engine, Segmenter
 
@@ -36,13 +37,17 @@ class WordList(BaseModel):
     def rows(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.words, 1)}
 
+    @cached_property
+    def _table(self) -> WordTable:
+        return WordTable(self.words)
+
     @property
     def size(self) -> int:
         return 2 * len(self.words) + 2
 
     def numbered(self, words: Numbered, negated: np.ndarray) -> Numbered:
         """With the numbers as `ids`, and unknown words left out."""
-        rows = words.numbers_in(self.rows, 0)[words.ids]
+        rows = self._table.of(words.terms, -1)[words.ids] + 1
         return Numbered([], 2 * rows + negated, words.starts).where(rows > 0)
 
     def read(self, texts: Sequence[str]) -> Numbered:

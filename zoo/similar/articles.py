@@ -12,6 +12,7 @@ from scipy import sparse
 
 from newszoo.keywords.rarity import Rarity
 from newszoo.keywords.weights import heaviest, tf_idf, unit_rows, with_values
+from newszoo.ranking import ranges
 from newszoo.similar.config import SimilarConfig
 from newszoo.similar.reprints import SLOTS, sketch
 from newszoo.tables.roles import joined
@@ -38,9 +39,10 @@ class Articles:
 
     def take(self, rows: np.ndarray) -> Self:
         """Some rows, with only the terms that they use."""
-        chosen = self.keywords[rows]
-        used, columns = np.unique(chosen.indices, return_inverse=True)
-        keywords = _rows(chosen.data, columns, np.diff(chosen.indptr), len(used))
+        starts, stops = self.keywords.indptr[rows], self.keywords.indptr[rows + 1]
+        entries = ranges(starts, stops)[1]
+        used, columns = np.unique(self.keywords.indices[entries], return_inverse=True)
+        keywords = _rows(self.keywords.data[entries], columns, stops - starts, len(used))
         listed = {name: [values[row] for row in rows.tolist()] for name, values in self.listed.items()}
         terms = [self.terms[at] for at in used.tolist()]
         return type(self)(listed, self.vectors[rows], self.sketches[rows], terms, keywords)
@@ -110,7 +112,7 @@ class Describer:
 
     def keywords(self, words: Numbered, most: int) -> sparse.csr_array:
         """Unit rows over `words.terms`, whose products are the keyword overlaps."""
-        best = heaviest(tf_idf(words.only(self.segmenter.is_keyword), self.rarity.idf(words), self.config.lead), most)
+        best = heaviest(tf_idf(words.keywords(self.segmenter), self.rarity.idf(words), self.config.lead), most)
         return unit_rows(best if self.config.weighted_overlap else with_values(best, np.ones_like(best.data)))
 
     def describe(self, columns: Mapping[str, list[Any]], words: Numbered | None = None) -> Articles:

@@ -8,7 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from newszoo.keywords.weights import heaviest
+from newszoo.keywords.weights import shared_entries
+from newszoo.ranking import falling_within
 from newszoo.similar.articles import Articles
 from newszoo.similar.reprints import fold
 from newszoo.similar.shelf import Shelf
@@ -132,10 +133,11 @@ class Index:
             if len(shelf.articles):
                 shelves.append((shelf, offset, shelf.aligned(queries), allowed))
         size = max(1, CELLS // max(len(self.present), self.size, min(count, self.size) * queries.vectors.shape[1]))
-        for block in np.split(which, np.arange(size, len(which), size)):
+        for block in (which[start : start + size] for start in range(0, len(which), size)):
             parts = []
             for shelf, offset, keywords, allowed in shelves:
-                rows, scores = shelf.best(queries.vectors[block], keywords[block], allowed, count, search.alpha)
+                own = keywords if len(block) == len(queries) else keywords[block]
+                rows, scores = shelf.best(queries.vectors[block], own, allowed, count, search.alpha)
                 parts.append((rows + offset, scores))
             rows, scores = map(np.hstack, zip(*parts, strict=True))
             order = np.lexsort((rows, -scores))[:, :count]
@@ -151,11 +153,12 @@ class Index:
         shared: list[list[str]] = [[]] * len(rows)
         for shelf, offset in ((self.base, 0), (self.added, len(self.present))):
             if len(pairs := np.flatnonzero((offset <= rows) & (rows < offset + len(shelf.articles)))):
-                products = shelf.aligned(queries)[askers[pairs]] * shelf.articles.keywords[rows[pairs] - offset]
-                best = heaviest(products, SHOWN_KEYWORDS)
-                words = [shelf.articles.terms[at] for at in best.indices.tolist()]
-                for pair, (start, stop) in zip(pairs.tolist(), pairwise(best.indptr.tolist()), strict=True):
-                    shared[pair] = words[start:stop]
+                both = (shelf.aligned(queries), askers[pairs], shelf.articles.keywords, rows[pairs] - offset)
+                owners, columns, products = shared_entries(*both)
+                starts = owners.searchsorted(np.arange(len(pairs) + 1))
+                words = [shelf.articles.terms[at] for at in columns[falling_within(starts, products)].tolist()]
+                for pair, (start, stop) in zip(pairs.tolist(), pairwise(starts.tolist()), strict=True):
+                    shared[pair] = words[start : min(stop, start + SHOWN_KEYWORDS)]
         return shared
 
 

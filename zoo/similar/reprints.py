@@ -1,20 +1,19 @@
 """Tell reprints of one story: texts that share half of their three-word runs, by a MinHash sketch of those."""
 
-import zlib
-
 import numpy as np
 
 from newszoo.text.numbered import Numbered
 
 SLOT_BITS = 6
 SLOTS = 1 << SLOT_BITS
+FEW_PAIRS = 4_000
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def sketch(texts: Numbered) -> np.ndarray:
     """uint8 [texts, SLOTS]. Each run falls in one slot, which keeps a byte of its least hash, or 0 if it has none."""
     words = texts.only(str.isalnum)
-    hashes = np.array([zlib.crc32(term.encode(errors="replace")) for term in words.terms], np.uint64)[words.ids]
+    hashes = words.checksums().astype(np.uint64)[words.ids]
     rows, runs = words.rows, hashes * _ODD
     for gap in (1, 2):
         runs[:-gap] += hashes[gap:] * (rows[gap:] == rows[:-gap])
@@ -36,11 +35,15 @@ def fold(sketches: np.ndarray, present: np.ndarray, most: int) -> np.ndarray:
     A story is its best-ranked article with that one's reprints.
     """
     stories, waiting, lists = np.full(present.shape, -1), present.copy(), np.arange(len(present))
+    # A few short lists are quicker compared all with all than story by story.
+    pairs = (
+        are_reprints(sketches[:, None], sketches[:, :, None]) if present.size * present.shape[1] < FEW_PAIRS else None
+    )
     for story in range(min(most, present.shape[1])):
         if not waiting.any():
             break
         first = waiting.argmax(axis=1)
-        same = are_reprints(sketches, sketches[lists, first][:, None])
+        same = are_reprints(sketches, sketches[lists, first][:, None]) if pairs is None else pairs[lists, first]
         same[lists, first] = True
         stories[same & waiting] = story
         waiting &= ~same

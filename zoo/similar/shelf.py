@@ -11,6 +11,7 @@ from newszoo.ranking import ranked
 from newszoo.runtime import cores
 from newszoo.similar.articles import Articles
 from newszoo.tables.cells import spelled
+from newszoo.text.hashes import WordTable
 
 NEIGHBOURS = "neighbours.usearch"
 # A large index scores only the articles that are among so many best by vector, or by keywords.
@@ -30,7 +31,7 @@ class Shelf:
     def __init__(self, articles: Articles, neighbours: Path | None = None) -> None:
         self.articles, self._graph = articles, None
         self._postings = articles.keywords.T.tocsr()
-        self._columns = {term: number for number, term in enumerate(articles.terms)}
+        self._columns = WordTable(articles.terms)
         if neighbours:
             from usearch.index import Index
 
@@ -47,7 +48,7 @@ class Shelf:
 
     def aligned(self, queries: Articles) -> sparse.csr_array:
         """The queries' keywords in this shelf's columns. Those that no article here has weigh 0."""
-        columns = np.array([self._columns.get(term, -1) for term in queries.terms], np.int32)[queries.keywords.indices]
+        columns = self._columns.of(queries.terms, -1).astype(np.int32)[queries.keywords.indices]
         rows = (queries.keywords.data * (columns >= 0), columns.clip(0), queries.keywords.indptr.copy())
         aligned = sparse.csr_array(rows, (len(queries), self._postings.shape[0]))
         aligned.eliminate_zeros()

@@ -6,6 +6,7 @@ import zoneinfo
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import MAXYEAR, MINYEAR, UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -55,9 +56,16 @@ def zone_of(name: str | None) -> tzinfo | None:
         return None
     if found := re.fullmatch(r"(?i:utc|gmt)? ?([+-])([01]?\d)(?::?([0-5]\d))?", name.strip()):
         return timezone(int(f"{found[1]}1") * timedelta(hours=int(found[2]), minutes=int(found[3] or 0)))
-    if known := {each.lower(): each for each in zoneinfo.available_timezones()}.get(name.strip().lower()):
+    if name.strip().lower() == "utc":
+        return UTC
+    if known := _zone_names().get(name.strip().lower()):
         return zoneinfo.ZoneInfo(known)
     raise InputError(f"There is no time zone {name[:40]!r}. Write it like Asia/Shanghai or +08:00.")
+
+
+@cache
+def _zone_names() -> dict[str, str]:
+    return {each.lower(): each for each in zoneinfo.available_timezones()}
 
 
 def _moments(dates: Sequence[str], where: Callable[[int], str], remedy: str) -> list[datetime | None]:
@@ -108,6 +116,7 @@ def hours(times: np.ndarray) -> np.ndarray:
     return times % DAY // 3_600
 
 
+@lru_cache(4_096)
 def iso(time: float) -> str | None:
     """A time as a date, with the time of day unless that is midnight. None for NaN."""
     if time != time:

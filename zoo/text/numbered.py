@@ -1,16 +1,21 @@
 """Texts cut into words, with a number for each distinct one, so that all later work is on arrays."""
 
-from array import array
+import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count, repeat
+from itertools import chain, count
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from newszoo.text.words import Segmenter
+from newszoo.ranking import order_within
+from newszoo.text.hashes import distinct, lengths_of, word_hashes
+from newszoo.text.words import END, Segmenter, flags
+
+# Texts are cut together up to about this size, at which their words still fit the processor's cache.
+PAGE_CHARACTERS = 8_000
 
 
 def numbering() -> defaultdict[str, int]:
@@ -29,11 +34,21 @@ class Numbered:
 
     @classmethod
     def cut(cls, texts: Iterable[str], segmenter: Segmenter) -> Self:
-        numbers, ids, starts = numbering(), array("i"), [0]
-        for text in (sources := list(texts)):
-            ids.extend(map(numbers.__getitem__, segmenter.words(text)))
-            starts.append(len(ids))
-        return cls(list(numbers), np.array(ids, np.int32), np.array(starts), sources).only(str.strip)
+        sources, pages = list(texts), []
+        step = PAGE_CHARACTERS * len(sources) // (sum(map(len, sources)) + 1) + 1
+        # With an END in front, it is the first term.
+        for words in chain(
+            [[END]], (segmenter.words_of_each(sources[x : x + step]) for x in range(0, len(sources), step))
+        ):
+            text, lengths = "".join(words), lengths_of(words)
+            pages.append((text, lengths, word_hashes(text, lengths)))
+        texts, *arrays = zip(*pages, strict=True)
+        text, (lengths, hashes) = "".join(texts), map(np.concatenate, arrays)
+        (firsts, ids), ends = distinct(hashes), lengths.cumsum()
+        spans = zip((ends[firsts] - lengths[firsts]).tolist(), ends[firsts].tolist(), strict=True)
+        terms = [text[start:stop] for start, stop in spans][1:]
+        whole = cls(terms, ids - 1, np.flatnonzero(ids == 0), sources)
+        return whole.where(np.append(False, flags(str.strip, terms))[ids])
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -44,16 +59,19 @@ class Numbered:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
     def only(self, wanted: Callable[[str], object]) -> Self:
-        chosen = np.fromiter(map(wanted, self.terms), bool, len(self.terms))
-        return self.where(chosen[self.ids])
+        return self.where(flags(wanted, self.terms)[self.ids])
+
+    def keywords(self, segmenter: Segmenter) -> Self:
+        return self.where(segmenter.are_keywords(self.terms)[self.ids])
+
+    def checksums(self) -> np.ndarray:
+        """The CRC-32 of each term."""
+        encoded = END.join(self.terms).encode(errors="replace").split(END.encode())
+        return np.fromiter(map(zlib.crc32, encoded), np.uint32, len(self.terms))
 
     def where(self, kept: np.ndarray) -> Self:
         places = np.flatnonzero(kept)
         return type(self)(self.terms, self.ids[places], np.searchsorted(places, self.starts), self.sources)
-
-    def numbers_in(self, table: Mapping[str, int], missing: int) -> np.ndarray:
-        """What a table has for each term."""
-        return np.fromiter(map(table.get, self.terms, repeat(missing)), np.int64, len(self.terms))
 
     def counts(self) -> sparse.csr_array:
         """[texts, terms]. A row's terms stand in the order in which the text first has them."""
@@ -62,11 +80,10 @@ class Numbered:
     def counts_and_places(self) -> tuple[sparse.csr_array, np.ndarray]:
         """With each entry's first place in its text."""
         width, rows = max(len(self.terms), 1), self.rows
-        cells = rows * width + self.ids
-        order = np.argsort(cells)
-        runs = np.flatnonzero(np.diff(cells[order], prepend=-1))
-        repeats = np.zeros(len(cells), np.float32)
-        repeats[np.minimum.reduceat(order, runs)] = np.diff(runs, append=len(cells))
+        ids = self.ids[order := order_within(self.starts, self.ids)]
+        runs = np.flatnonzero(np.diff(rows * width + ids, prepend=-1))
+        repeats = np.zeros(len(ids), np.float32)
+        repeats[order[runs]] = np.diff(runs, append=len(ids))
         firsts = np.flatnonzero(repeats > 0)
         counts = (repeats[firsts], self.ids[firsts], np.searchsorted(firsts, self.starts))
         return sparse.csr_array(counts, (len(self), width)), firsts - self.starts[rows[firsts]]

@@ -4,19 +4,26 @@ import logging
 import re
 import tempfile
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+import numpy as np
+
 from newszoo.errors import InputError, listing
 from newszoo.tables.files import read_text
+from newszoo.text.hashes import lengths_of
 from newszoo.text.stop_words import STOP_WORDS
 
 Engine = Literal["rjieba", "jieba"]
 HAN = re.compile("[\u3400-\u9fff]")
+# Stands after each text where several are cut together. Every cutter takes it for a mark by itself.
+END = "\0"
+_NFKC = partial(unicodedata.normalize, "NFKC")
 _SPACED_WORD = re.compile(r"\w+|\W")
-_WIDE_MARKS = [(mark, unicodedata.normalize("NFKC", mark)) for mark in "，：；（）？！…\u3000"]
+_WIDE_MARKS = [(mark, _NFKC(mark)) for mark in "，：；（）？！…\u3000"]
 _WORD_OR_MARK = re.compile(r"\w+|\S")
 # A tag with no frequency before it is told from the end of a phrase by the Chinese word that it follows.
 _FREQUENCY_AND_TAG = re.compile(r"\s+\d+(\s+[A-Za-z]+)?$|(?<=[\u3400-\u9fff])\s+[A-Za-z]+$")
@@ -57,15 +64,14 @@ class Segmenter:
         # With these out of the way most text is already normal, which is ten times as quick to confirm.
         for wide, narrow in _WIDE_MARKS:
             text = text.replace(wide, narrow)
-        text = unicodedata.normalize("NFKC", text).lower()
+        text = END.join(map(_NFKC, text.split(END))).lower()
         return self._variant.sub(lambda found: self._variants[found[0]], text) if self._variant else text
 
     def cut(self, text: str) -> list[str]:
         """Words, marks and spaces, which join to the text again."""
         if not HAN.search(text):
             return _SPACED_WORD.findall(text)
-        # Half of a surrogate pair cannot be handed to Rust, and becomes "?".
-        return list(self._cutter.cut(text.encode(errors="replace").decode()))
+        return list(self._cutter.cut(_encodable(text)))
 
     def terms(self, text: str) -> set[str]:
         """The distinct words and marks, with case and width folded."""
@@ -79,18 +85,50 @@ class Segmenter:
         pieces = enumerate(self._phrase.split(text))
         return [word for at, piece in pieces for word in ([piece] if at % 2 else self._words(piece))]
 
+    def words_of_each(self, texts: Iterable[str]) -> list[str]:
+        """The `words` of each text, and END after it. Texts that take the same cutter share one call."""
+        texts, words = [text.replace(END, " ") for text in texts], []
+        if self._phrase:
+            return [word for text in texts for word in (*self.words(text), END)]
+        for _, alike in groupby(self.fold(END.join(texts)).split(END), lambda text: not HAN.search(text)):
+            words += self._words(END.join([*alike, ""]))
+        return words
+
     def _words(self, text: str) -> list[str]:
         return self.cut(text) if HAN.search(text) else _WORD_OR_MARK.findall(text)
 
-    def tagged(self, text: str) -> list[tuple[str, str]]:
-        """With rjieba: the words of its dictionary, each with its part of speech."""
-        return self._cutter.tag(text.encode(errors="replace").decode(), False)
+    def listed_words(self, text: str) -> list[str]:
+        """With rjieba: the words of its dictionary, and other characters one by one."""
+        return self._cutter.cut(_encodable(text), False)
+
+    def part_of_speech(self, listed_word: str) -> str:
+        return self._cutter.tag(listed_word, False)[0][1]
 
     def has_meaning(self, term: str) -> bool:
         return term not in self._stop_words and (term.isalnum() or any(map(str.isalnum, term)))
 
-    def is_keyword(self, term: str) -> bool:
-        return term not in self._stop_words and ((len(term) > 1 and is_word(term)) or term in self._own)
+    def are_keywords(self, terms: Sequence[str]) -> np.ndarray:
+        found = are_words(terms) & (lengths_of(terms) > 1)
+        if self._own:
+            found |= flags(self._own.__contains__, terms)
+        return found & ~flags(self._stop_words.__contains__, terms)
+
+
+def _encodable(text: str) -> str:
+    """Half of a surrogate pair cannot be handed to Rust, and becomes "?"."""
+    return text.encode(errors="replace").decode()
+
+
+def flags(test: Callable[[str], object], terms: Sequence[str]) -> np.ndarray:
+    return np.fromiter(map(test, terms), bool, len(terms))
+
+
+def are_words(terms: Sequence[str]) -> np.ndarray:
+    """`is_word` of each, with no Python call for the many that are all letters."""
+    found = flags(str.isalpha, terms)
+    others = np.flatnonzero(~found)
+    found[others] = [is_word(terms[at]) for at in others.tolist()]
+    return found
 
 
 def is_word(term: str) -> bool:

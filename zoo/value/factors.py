@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from onnxruntime import InferenceSession
 
 from newszoo.events.pile import opening
-from newszoo.scorer.predictor import read_by
+from newszoo.scorer.predictor import Pending, read_by
 from newszoo.tables.dates import weekdays
 from newszoo.text.sentences import after_dateline
-from newszoo.text.words import HAN, Segmenter
+from newszoo.text.words import HAN
 from newszoo.value.cues import bad_news_in_english, interest
 from newszoo.value.importance import importance
 from newszoo.value.places import SAME_COUNTRY, named_places, nearness, own_places
@@ -27,7 +28,8 @@ Texts = Mapping[str, list[str]]
 
 def is_chinese(title: str, body: str) -> bool:
     sample = title + body[:100]
-    return not sample.isascii() and len(sample) - len(_HAN_RUN.sub("", sample)) > 0.15 * len(sample)
+    least = 0.15 * len(sample)
+    return not sample.isascii() and any(x > least for x in accumulate(len(run[0]) for run in _HAN_RUN.finditer(sample)))
 
 
 def mention(words: str) -> re.Pattern[str]:
@@ -36,18 +38,23 @@ def mention(words: str) -> re.Pattern[str]:
     return re.compile("(?<![a-z0-9])" * opens + re.escape(words) + "(?:e?s)?(?![a-z0-9])" * closes, re.I)
 
 
-def negative(session: InferenceSession, texts: Texts) -> np.ndarray:
+def negative(session: InferenceSession, texts: Texts) -> Pending:
     """The chance that each article reports a crime, an accident, a disaster or a scandal."""
-    chances = read_by(session, texts, 300, 0)
-    for row, (title, body) in enumerate(zip(texts["title"], texts["body"], strict=True)):
-        if not is_chinese(title, body):
-            chances[row] = bad_news_in_english(title, body[: 4 * LEAD_CHARACTERS])
-    return chances
+    in_chinese = read_by(session, texts, LEAD_CHARACTERS, 0)
+
+    def result() -> np.ndarray:
+        chances = in_chinese()
+        for row, (title, body) in enumerate(zip(texts["title"], texts["body"], strict=True)):
+            if not is_chinese(title, body):
+                chances[row] = bad_news_in_english(title, body[: 4 * LEAD_CHARACTERS])
+        return chances
+
+    return result
 
 
 class Assessor:
     def __init__(self, audience: str | None, interests: Sequence[str]) -> None:
-        self._places, self._segmenter = own_places(audience or ""), Segmenter()
+        self._places = own_places(audience or "")
         self._interests = list(filter(None, map(str.strip, interests)))
         self._own = {words: mention(words) for words in (*self._places, *self._interests)}
 
@@ -79,7 +86,7 @@ class Assessor:
             }
             weighty, people, money = importance(f"{title}\n{body[start:]}", chinese)
             others = (
-                prominence(title, lead, self._segmenter, chinese),
+                prominence(title, lead, chinese),
                 self._proximity(title, lead),
                 interest(title, lead),
             )

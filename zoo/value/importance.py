@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from newszoo.text.numerals import SPELT, in_digits
+from newszoo.value.lexicon import Lexicon
 
 _MANY = {"万": 1e4, "亿": 1e8, "万亿": 1e12, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 _SPELT = SPELT | {"dozens of": 30, "hundreds of": 300, "thousands of": 3_000}
@@ -19,8 +20,8 @@ _LATIN = (
 )
 # What one person counts for, by what befell them.
 _FATES = {
-    1.0: "死亡|遇难|丧生|身亡|罹难|遇害|牺牲|失踪|失联|killed|kills?|dead|died|deaths|missing",
-    0.25: "受伤|重伤|轻伤|伤亡|被困|中毒|injured|injures?|wounded|hurt|trapped",
+    1.0: "死亡|遇难|丧生|身亡|罹难|遇害|牺牲|失踪|失联|killed|kills|kill|dead|died|deaths|missing",
+    0.25: "受伤|重伤|轻伤|伤亡|被困|中毒|injured|injures|injure|wounded|hurt|trapped",
     0.02: "确诊|感染|住院|infected|sickened",
     0.001: "受灾|转移|疏散|撤离|失业|停电|受影响|受益|惠及|脱贫|evacuated|displaced|affected|laid off",
 }
@@ -47,10 +48,19 @@ _SCOPES = {
     0.3: "全省|多省|多地|全区|statewide",
     0.15: "全市|citywide",
 }
-_SCOPE = {weight: re.compile(words) for weight, words in _SCOPES.items()}
 _DURATION = re.compile(
     r"(?:连续|持续|为期|长达)(?:\d+|[一二两三四五六七八九十]+)多?个?多?[天日周月年]|\bfor \w+ (?:days"
     r"|weeks|months|years)"
+)
+# Each of those patterns is slow, and is tried only on a text that has one of its words.
+_MARKS = Lexicon[str | float](
+    {
+        "toll": f"{_FATE}|死|伤",
+        "sum": "元|英镑|人民币|$|£|€",
+        "duration": "连续|持续|为期|长达| days| weeks| months| years",
+    }
+    | _SCOPES,
+    any_case=True,
 )
 
 
@@ -62,14 +72,18 @@ def _amounts(pattern: re.Pattern[str], text: str) -> Iterator[tuple[float, re.Ma
 
 def importance(text: str, is_chinese: bool) -> tuple[dict[str, Any], float, float]:
     """The factor with its evidence, the weighted number of people, and the largest sum."""
+    # A scope with a capital, as in Global Crossing, is mostly part of a name.
+    marks = {kind: word for word, kind in reversed(_MARKS.find(text)) if kind not in _SCOPES or word == word.lower()}
     people, toll = 0.0, None
-    for count, found in (each for pattern in _TOLLS[is_chinese] for each in _amounts(pattern, text)):
+    tolls = _TOLLS[is_chinese] if "toll" in marks else ()
+    for count, found in (each for pattern in tolls for each in _amounts(pattern, text)):
         fate = (found["fate"] or found["short"]).lower()
         if (count := count * next(weight for weight, words in _WEIGHTS.items() if words.match(fate))) > people:
             people, toll = count, found[0]
-    money, sum_ = max(((count, found[0]) for count, found in _amounts(_SUMS[is_chinese], text)), default=(0, None))
-    breadth, scope = next(((weight, x[0]) for weight, words in _SCOPE.items() if (x := words.search(text))), (0, None))
-    duration = _DURATION.search(text)
+    sums = _amounts(_SUMS[is_chinese], text) if "sum" in marks else ()
+    money, sum_ = max(((count, found[0]) for count, found in sums), default=(0, None))
+    breadth = max(_SCOPES.keys() & marks.keys(), default=0)
+    scope, duration = marks.get(breadth), _DURATION.search(text) if "duration" in marks else None
     # Three dead give 0.5 and a hundred 0.87; a hundred million yuan 0.3 and a million million 0.7.
     parts = (0.25 * math.log10(people) + 0.37 if people else 0, 0.1 * math.log10(money + 1) - 0.5, breadth * 0.6)
     score = 1 - math.prod(1 - min(max(part, 0), 0.95) for part in parts) * (0.9 if duration else 1)

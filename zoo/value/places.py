@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from itertools import groupby
-from operator import itemgetter
+
+from newszoo.value.lexicon import Lexicon
 
 # Each province, and then its chief cities. Names that are common words, such as 朝阳 and 安康, are left out.
 _CHINA = """
@@ -41,29 +41,21 @@ _WITHIN: dict[str, tuple[str, ...]] = dict.fromkeys(CHINA, CHINA[:1])
 for _groups, _above in ((_CHINA, CHINA[:1]), (_COUNTRIES, ())):
     for _head, *_rest in map(str.split, _groups.split("|")):
         _WITHIN |= {name: (name, _head, *_above) for name in _rest} | {_head: (_head, *_above)}
-# By first character, which is ten times as quick as one list.
 # 发展中国家 is not about China, nor 上海合作组织 about Shanghai.
-_BY_FIRST = groupby(sorted((x for x in _WITHIN if not x.isascii()), reverse=True), itemgetter(0))
-_NAME = re.compile(
-    "(?:{})(?<!发展中国)(?!合作组织)".format(
-        "|".join(f"{x}(?:{'|'.join(y[1:] for y in names)})" for x, names in _BY_FIRST)
-    )
-)
-_CAPITALISED = re.compile(r"\b[A-Z][a-z]+\b")
+_NAMES = Lexicon({True: "|".join(map(str.title, _WITHIN)), False: "发展中国|上海合作组织"}, whole=True)
 _SUFFIX = re.compile("(?<=..)(?:省|市|(?:壮族|回族|维吾尔)?自治区|特别行政区|区|县)$")
 SAME, INSIDE, SAME_REGION, SAME_COUNTRY, ELSEWHERE = 1.0, 0.9, 0.6, 0.3, 0.05
 
 
 def named_places(text: str) -> list[str]:
-    latin = (name for name in _CAPITALISED.findall(text) if name.lower() in _WITHIN)
-    return list(dict.fromkeys([*_NAME.findall(text), *latin]))
+    return list(dict.fromkeys(name for name, is_place in _NAMES.find(text) if is_place))
 
 
 def own_places(audience: str) -> list[str]:
     """浙江省杭州市 is 杭州, and 杭州市萧山区 both that and 萧山."""
     places = []
     for given in filter(None, map(str.strip, re.split("[,，、;；]", audience))):
-        known = _NAME.findall(given)
+        known = [name for name in named_places(given) if not name.isascii()]
         rest = given.rpartition(known[-1])[2].lstrip("省市") if known else given
         places += [*known[-1:], *([_SUFFIX.sub("", rest)] if len(rest) > 1 and not rest.endswith("治区") else [])]
     return places

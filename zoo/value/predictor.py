@@ -1,7 +1,7 @@
 """Give each article its news value, the five factors behind it, and the chance that it is negative news."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,13 +10,11 @@ import numpy as np
 from pydantic import Field
 
 import newszoo
-from newszoo import limits
 from newszoo.checkpoint import Checkpoint
 from newszoo.errors import InputError
 from newszoo.events.pile import read_times
-from newszoo.page import page, score_tables, section
-from newszoo.predictor import Options, Record
-from newszoo.scorer.predictor import WORDING_GRAPH, ScorerPredictor
+from newszoo.predictor import Record, collector_paused
+from newszoo.scorer.predictor import WORDING_GRAPH, ArticleOptions, ScorerPredictor
 from newszoo.spread.inputs import encode
 from newszoo.tables.inputs import Names, tell_of_absent
 from newszoo.tables.reader import read_table
@@ -27,7 +25,7 @@ from newszoo.value.config import DATED, LABEL, OWN, STARTER, ValueConfig
 from newszoo.value.factors import NEGATIVE_GRAPH, Assessor, negative
 
 
-class ValueOptions(Options):
+class ValueOptions(ArticleOptions):
     audience: str | None = Field(None, max_length=200, description="The readers' place, in place of the model's.")
     interests: Names | None = Field(None, max_length=100, description="Words for what they care about, likewise.")
     articles: list[Any] | None = Field(None, description="Other dated news, which these may repeat.")
@@ -35,14 +33,6 @@ class ValueOptions(Options):
     @property
     def reads_whole_table(self) -> bool:
         return True
-
-    @property
-    def is_slow(self) -> bool:
-        return bool(self.articles)
-
-    def counted(self, records: int) -> Iterator[tuple[str, int, int]]:
-        yield from super().counted(records)
-        yield "articles", len(self.articles or ()), limits.REQUEST_RECORDS
 
 
 class ValuePredictor(ScorerPredictor):
@@ -59,7 +49,7 @@ class ValuePredictor(ScorerPredictor):
         self.labelled_schema = replace(DATED, roles=(*self.schema.roles, label), needs=(*DATED.needs, ("label",)))
 
     def negative(self, texts: Mapping[str, list[str]]) -> np.ndarray:
-        return negative(self._negative, texts)
+        return negative(self._negative, texts)()
 
     def tabled(self, options: dict[str, Any]) -> dict[str, Any]:
         given = options.get("articles")
@@ -67,16 +57,17 @@ class ValuePredictor(ScorerPredictor):
 
     def _assessed(self, table: Chunk, options: ValueOptions) -> tuple[list[Record], np.ndarray, np.ndarray]:
         """The factors, the chances of negative news, and the graph's columns."""
+        pending = {"negative": negative(self._negative, table.columns)}
+        if WORDING_GRAPH in self.manifest.files:
+            pending["wording"] = self.wording(table.columns)
         others = Chunk.join(read_table(options.articles or [], DATED))
         every = {name: table.columns[name] + others.columns.get(name, []) for name in ("id", "title", "body")}
         times = np.concatenate([read_times(each, None) for each in (table, others) if len(each)])
         interests = self.config.interests if options.interests is None else options.interests
-        assessed, numbers = Assessor(options.audience or self.config.audience, interests).assess(
-            every, times, len(table)
-        )
-        numbers["negative"] = self.negative(table.columns)
-        if WORDING_GRAPH in self.manifest.files:
-            numbers["wording"] = self.wording(table.columns)
+        assessor = Assessor(options.audience or self.config.audience, interests)
+        with collector_paused():
+            assessed, numbers = assessor.assess(every, times, len(table))
+        numbers |= {name: result() for name, result in pending.items()}
         tell_of_absent(table, list(dict.fromkeys(each.column for each in self._further)), self._told)
         further = zip((each.name for each in self._further), encode(table, self._further).T, strict=True)
         return assessed, numbers["negative"], self.columns({OWN + x: y for x, y in numbers.items()} | dict(further))
@@ -102,16 +93,7 @@ class ValuePredictor(ScorerPredictor):
         measure = partial(agreement, labels=labels, lengths=lengths, usual=self.manifest.data["usual_grade"])
         metrics, name = measure(self.scores(columns)), "roc_auc" if are_picks(labels) else "spearman"
         metrics |= {"skipped_rows": int(sum(~kept)), "factors": self.importance(columns, lambda x: measure(x)[name])}
-
-        def report() -> str:
-            scores, factors = score_tables(metrics)
-            parts = [
-                section("Scores", "For exact and within-one agreement, grades are rounded.", scores),
-                section("Factors", f"How far {name} falls when an input is shuffled among the articles.", factors),
-            ]
-            return page(f"Evaluation of {self.name}", parts)
-
-        return metrics, report
+        return metrics, partial(self._report, metrics, "For exact and within-one agreement, grades are rounded.", name)
 
 
 def load_value(model: str | os.PathLike[str] | None = None) -> ValuePredictor:

@@ -2,25 +2,25 @@
 
 import math
 import re
+from functools import lru_cache
 from typing import Any
 
 from newszoo.text.words import Segmenter
+from newszoo.value.lexicon import Lexicon
 
 _RANKS = {
     0.8: "总书记|国家主席|总统|总理|首相|国王|女王|教皇|党中央|中共中央|政治局|国务院|中央军委|全国人大|联合国|白宫"
     "|President|Prime Minister|Pope|White House|United Nations|Supreme Court|Kremlin",
     0.5: "副总理|副总统|国务委员|国务卿|委员长|部长|外长|省委书记|省长|议长|全国政协|最高法|最高检|央行"
     "|中国人民银行|发改委|卫健委|证监会"
-    "|(?:外交|国防|公安|教育|财政|商务|交通运输|应急管理|工信|科技|农业农村|生态环境|民政|水利)部|世卫组织|世界卫生组织|欧盟|北约|美联储|国际奥委会"
+    "|外交部|国防部|公安部|教育部|财政部|商务部|交通运输部|应急管理部|工信部|科技部|农业农村部|生态环境部|民政部|水利部"
+    "|世卫组织|世界卫生组织|欧盟|北约|美联储|国际奥委会"
     "|Vice President|Secretary|Senate|Senator|Congress|Governor|Pentagon|Federal Reserve|NATO|European"
-    " Union|F\\.?B\\.?I",
+    " Union|FBI|F.B.I",
     0.3: "市委书记|市长|大使|院士|诺贝尔奖|奥运冠军|世界冠军|董事长|首席执行官|影帝|影后|Mayor|Ambassador|CEO"
-    "|Nobel|Rep\\.",
+    "|Nobel|Rep.",
 }
-_WEIGHTS = {weight: re.compile(words) for weight, words in _RANKS.items()}
-_OFFICES = "|".join(reversed(_RANKS.values()))
-# Looking at the first character first saves trying every office at every place.
-_OFFICE = re.compile(f"(?=[{''.join(re.findall(r'(?:^|[|:])([^(])', _OFFICES))}])(?:{_OFFICES})")
+_OFFICES = Lexicon(_RANKS)
 _LATIN_NAME = re.compile(r"(?<=[a-z,.] )[A-Z][a-z]+(?: [A-Z][a-z]+){1,2}\b")
 _PERSON = re.compile(
     "^[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁沈姚卢姜崔钟谭习毛莫汪]..$"
@@ -30,22 +30,28 @@ _SHAPES = {"nr": _PERSON, "nrfg": _PERSON, "nrt": re.compile(".."), "nt": _BODY}
 _NO_NAME = re.compile("[社网报台赛化周江潮口]$|^(?:令人|科普|勾勒|二十大|商业银行|理工大学|国家队|黄金)")
 # A name that the segmenter's dictionary holds is well known, but of what standing is not known.
 KNOWN_NAME, LEAD_CHARACTERS, MOST_NAMES = 0.2, 150, 8
+_SEGMENTER = Segmenter()
 
 
-def _known_names(text: str, segmenter: Segmenter) -> list[str]:
+@lru_cache(1 << 16)
+def _is_name(word: str) -> bool:
     """The dictionary takes many plain words for names, so each kind must look the part too."""
-    named = (word for word, tag in segmenter.tagged(text) if tag in _SHAPES and _SHAPES[tag].search(word))
-    return [word for word in named if not _NO_NAME.search(word)]
+    shape = _SHAPES.get(_SEGMENTER.part_of_speech(word))
+    return bool(shape and shape.search(word) and not _NO_NAME.search(word))
 
 
-def prominence(title: str, body: str, segmenter: Segmenter, is_chinese: bool) -> dict[str, Any]:
+def _known_names(text: str) -> list[str]:
+    return [word for word in _SEGMENTER.listed_words(text) if len(word) > 1 and _is_name(word)]
+
+
+def prominence(title: str, body: str, is_chinese: bool) -> dict[str, Any]:
     """What the headline names counts in full, and what only the lead names for less."""
     lead, weights = body[: LEAD_CHARACTERS * (1 if is_chinese else 4)], dict[str, float]()
     for text, share in ((lead, 0.7), (title, 1.0)):
-        names = _known_names(text, segmenter) if is_chinese else _LATIN_NAME.findall(text) if text is lead else ()
+        names = _known_names(text) if is_chinese else _LATIN_NAME.findall(text) if text is lead else ()
         weights |= dict.fromkeys(names, KNOWN_NAME * share)
-        for office in _OFFICE.findall(text):
-            weights[office] = share * next(weight for weight, words in _WEIGHTS.items() if words.fullmatch(office))
-    names = sorted(weights, key=lambda name: -weights[name])[:MOST_NAMES]
+        for office, weight in _OFFICES.find(text):
+            weights[office] = share * weight
+    names = sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_NAMES]
     # Each further name adds less.
     return {"score": round(1 - math.prod(1 - weights[x] * 0.6**at for at, x in enumerate(names)), 4), "names": names}

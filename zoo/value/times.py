@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import lru_cache
+from typing import NamedTuple
 
 from newszoo.text.numerals import NUMERALS, SPELT, in_digits
 
@@ -71,8 +72,7 @@ _AHEAD = re.compile(r"(?:将|计划|定于|预计|拟|即将|\bwill\b|\bto be\b|
 _THEN_AHEAD = re.compile(r"起?[^。.]{0,12}?将(?![近其])")
 
 
-@dataclass(frozen=True)
-class Phrase:
+class Phrase(NamedTuple):
     """`day` is None for a phrase that names none. `is_relative` is whether it counts from the day of publication."""
 
     text: str
@@ -86,16 +86,26 @@ def time_phrases(text: str, published: date, is_chinese: bool = True) -> Iterato
     """In order. 当天 and a bare time of day belong to the last day that was named."""
     anchor = published
     for found in (_CHINESE if is_chinese else _ENGLISH).finditer(text):
-        parts = {name: value.lower() for name, value in found.groupdict().items() if value is not None}
-        if not parts:
+        if found.lastindex is None:
             continue
         before = text[max(0, found.start() - 40) : found.start()]
         is_ahead = bool(_AHEAD.search(before) or (is_chinese and _THEN_AHEAD.match(text, found.end())))
-        day = None
-        with suppress(ValueError, OverflowError):
-            day = _day(parts, published, anchor, is_ahead)
-        anchor = day or anchor
-        yield Phrase(found[0], found.start(), day, _hour(parts), bool(parts.keys() & {"days_away", "days_ago"}))
+        phrase = Phrase(found[0], found.start(), *_meaning(found.groups(), is_chinese, published, anchor, is_ahead))
+        anchor = phrase.day or anchor
+        yield phrase
+
+
+@lru_cache(4_096)
+def _meaning(
+    groups: tuple[str | None, ...], is_chinese: bool, published: date, anchor: date, is_ahead: bool
+) -> tuple[date | None, float | None, bool]:
+    """A day's articles name the same few days."""
+    numbers = (_CHINESE if is_chinese else _ENGLISH).groupindex
+    parts = {name: value.lower() for name, number in numbers.items() if (value := groups[number - 1]) is not None}
+    day = None
+    with suppress(ValueError, OverflowError):
+        day = _day(parts, published, anchor, is_ahead)
+    return day, _hour(parts), bool(parts.keys() & {"days_away", "days_ago"})
 
 
 def _day(parts: dict[str, str], published: date, anchor: date, is_ahead: bool) -> date | None:

@@ -21,7 +21,7 @@ class VectorStage(Stage):
 
     def read_from(self, corpus: Corpus, vocabulary: Vocabulary) -> None:
         self.corpus, self.vocabulary = corpus, vocabulary
-        self.numbers = corpus.texts.numbers_in(vocabulary.lookup, 0)
+        self.numbers = vocabulary.table.of(corpus.texts.terms, 0)
 
     def evaluate(self, accelerator: Accelerator) -> dict[str, float]:
         return {}

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,7 @@ class SimilarRecipe(EmbedRecipe):
     def finish(self) -> Trained:
         trained, config, corpus, folder = super().finish(), self.config, self.corpus, self.folder
         segmenter, terms = self.reading.segmenter, zip(corpus.texts.terms, corpus.holding.tolist(), strict=True)
-        holding = {term: count for term, count in terms if count > 1 and segmenter.is_keyword(term)}
+        holding = dict(compress(terms, segmenter.are_keywords(corpus.texts.terms) & (corpus.holding > 1)))
         (folder / RARITY).write_text(json.dumps({"holding": holding, "articles": len(corpus.texts)}), "ascii")
         rarity = Rarity(holding, len(corpus.texts))
         describer = Describer(segmenter, self.network.vectors, rarity, config)

@@ -99,7 +99,7 @@ class ValueRecipe(ScorerRecipe):
         (files := folder / FILES).mkdir()
         table, rows = self.table, np.flatnonzero(~np.isnan(self.labels))
         numbers = Assessor(config.audience, config.interests).assess(table.columns, self.times, len(table))[1]
-        numbers["negative"] = negative(open_session(self.negative), table.columns)
+        numbers["negative"] = negative(open_session(self.negative), table.columns)()
         lengths = numbers["body_length"][rows]
         numbers = {x: y[rows] for x, y in numbers.items() if ("factors" if x in FACTORS else "details") in config.reads}
         texts = {name: [table.columns[name][row] for row in rows.tolist()] for name in ("title", "body")}

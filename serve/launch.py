@@ -86,6 +86,7 @@ def _app(settings: Settings, models: Models) -> FastAPI:
 
 
 def _supervise(settings: Settings, models: Models, listener: socket.socket, workers: int) -> None:
+    models.forget_started()
     shared = [settings.model_dump(mode="json"), str(models.versions.store.folder), models.sources]
     with tempfile.TemporaryDirectory(prefix="newszoo-") as metrics:
         os.environ.update({WORKER_SETTINGS: json.dumps(shared), "PROMETHEUS_MULTIPROC_DIR": metrics})

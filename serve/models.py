@@ -17,7 +17,7 @@ from newszoo.errors import InputError, listing
 from newszoo.manifest import REFERENCE
 from newszoo.predictor import LivePredictor, Predictor, Record
 from newszoo.serve.refusal import Refusal
-from newszoo.serve.versions import NAME, Versions
+from newszoo.serve.versions import NAME, Versions, digest_of
 
 log = logging.getLogger(__name__)
 # Versions that are not live, and stay loaded for a rollback or for requests that name them.
@@ -64,6 +64,7 @@ class Models:
         # Where each model that was given at the start came from.
         self.sources: dict[str, str] = {}
         self._loaded: dict[tuple[str, str, str], Served] = {}
+        self._started: dict[str, Predictor] = {}
         self._broken: dict[str, str] = {}
         self._lock = threading.Lock()
 
@@ -84,7 +85,12 @@ class Models:
                 )
         for (name, version), (checkpoint, source) in given.items():
             self.sources[name] = source
-            self.versions.add(name, checkpoint, version, unnamed=checkpoint.verified().version, if_new=True)
+            self._started[digest_of(checkpoint)] = predictor = checkpoint.verified()
+            self.versions.add(name, checkpoint, version, unnamed=predictor.version, if_new=True)
+
+    def forget_started(self) -> None:
+        """Let go of the models that were loaded to be checked, and that this process has not come to serve."""
+        self._started.clear()
 
     def refresh(self) -> None:
         """A version that cannot be loaded leaves the last one answering."""
@@ -110,7 +116,10 @@ class Models:
         if key not in self._loaded:
             if digest not in self._broken:
                 try:
-                    predictor = Checkpoint(self.versions.folder(digest), name, f"{name}@{version}").verified()
+                    kept = Checkpoint(self.versions.folder(digest), name, f"{name}@{version}")
+                    predictor = self._started.pop(digest, None) or kept.verified()
+                    # What it opens later must come from the store's copy, as the source can change.
+                    predictor.checkpoint, predictor.name = kept, name
                 except InputError as error:
                     log.warning("%s", error)
                     self._broken[digest] = str(error)

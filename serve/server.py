@@ -46,6 +46,7 @@ class Server:
         self.observers: list[Observer] = [self.metrics.observe]
         self.batcher = Batcher(self.observers)
         models.refresh()
+        models.forget_started()
 
     async def model(self, name: str, version: str | None = None) -> Served:
         return self.models.ready(name, version) or await run_in_threadpool(self.models.get, name, version)

@@ -7,11 +7,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
+from newszoo.tables.roles import SHORTEST_REPRINTED, identity
+
 MOST_DEV_ROWS = 10_000
 _SENTENCE_END = re.compile(r"[。！？!?\n]|\.\s")
-_NOT_WORD = re.compile(r"\W+")
-# Shorter pieces, such as bylines and "今日要闻", recur without being reprints.
-SHORTEST = 8
 
 
 def reprint_groups(articles: Iterable[tuple[str, str]]) -> np.ndarray:
@@ -19,10 +18,8 @@ def reprint_groups(articles: Iterable[tuple[str, str]]) -> np.ndarray:
     groups, first_seen = DisjointSet(), dict[int, int]()
     for row, (title, body) in enumerate(articles):
         groups.add(row)
-        headline = _NOT_WORD.sub("", title).lower()
-        whole = headline if len(headline) >= SHORTEST else f"{headline}\n{body}"
-        groups.merge(row, first_seen.setdefault(hash(("title", whole)), row))
-        sentences = dict.fromkeys(each for each in map(str.strip, _SENTENCE_END.split(body)) if len(each) >= SHORTEST)
+        groups.merge(row, first_seen.setdefault(hash(("title", identity(title, body))), row))
+        sentences = dict.fromkeys(x for x in map(str.strip, _SENTENCE_END.split(body)) if len(x) >= SHORTEST_REPRINTED)
         shared = Counter[int]()
         for sentence in sentences:
             shared[groups[first_seen.setdefault(hash(sentence), row)]] += len(sentence)

@@ -1,12 +1,11 @@
 """What every task's predictor offers."""
 
-import gc
 import json
 import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
@@ -237,18 +236,6 @@ class LivePredictor(Predictor):
 
 def removed_ids(chunks: Iterable[Chunk]) -> list[str]:
     return list(dict.fromkeys(cells.spelled(own) for chunk in chunks for own in chunk.with_own_ids().columns["id"]))
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """A chunk's records hold no cycles, but making so many sets off full collections that double the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _agree(stored: Any, fresh: Any, leeway: float) -> bool:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_ODD = 0x4F1BBCDCBFA53E0B
+
 
 def ranked(scores: np.ndarray, top: int) -> np.ndarray:
     """The columns of each row's `top` highest scores, best first."""
@@ -16,6 +18,18 @@ def ranges(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarra
     lengths = stops - starts
     owners = np.arange(len(starts)).repeat(lengths)
     return owners, np.arange(len(owners)) + (starts - lengths.cumsum() + lengths)[owners]
+
+
+def found_among(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which of the `wanted` numbers are among the sorted `keys`, and where. Both are int64."""
+    # A table of flags rules out most of the others, which is far quicker than searching for them.
+    bits = len(keys).bit_length() + 4
+    flags = np.zeros(1 << bits, bool)
+    flags[keys * _ODD >> 64 - bits] = True
+    likely = np.flatnonzero(flags[wanted * _ODD >> 64 - bits])
+    places = np.minimum(keys.searchsorted(wanted[likely]), len(keys) - 1)
+    is_there = keys[places] == wanted[likely]
+    return likely[is_there], places[is_there]
 
 
 def order_within(starts: np.ndarray, keys: np.ndarray) -> np.ndarray:

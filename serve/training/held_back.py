@@ -6,7 +6,6 @@ comes. What a model did train on is recorded too, and is left out of its compari
 
 import hashlib
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -18,30 +17,25 @@ import numpy as np
 from newszoo.registry import Task
 from newszoo.serve.training.request import JobRequest
 from newszoo.tables import cells
-from newszoo.tables.roles import OTHER, key_of
+from newszoo.tables.roles import OTHER, identity, key_of
 from newszoo.tables.rows import Chunk
 from newszoo.yardstick import Yardstick
 
 MOST_ROWS = 2_000
 # A label with fewer rows keeps them all for training.
 RARE_BELOW = 10
-# A shorter headline can recur without being a reprint, so the opening of its body counts too.
-SHORTEST, OPENING = 8, 200
 FINGERPRINT = np.dtype("<u8")
-_NOT_WORD = re.compile(r"\W+")
 Row = dict[str, Any]
 
 
 def fingerprint(row: Mapping[str, Any], truth: str | None = None) -> int:
     """The same for an article and its reprints, and for a row whatever its id and its truth."""
     if "title" in row or "body" in row:
-        identity = _NOT_WORD.sub("", cells.folded(row.get("title")))
-        if len(identity) < SHORTEST:
-            identity += cells.folded((row.get("body") or "")[:OPENING])
+        text = identity(row.get("title") or "", row.get("body") or "")
     else:
         pairs = ((key_of(name), cell) for name, cell in row.items() if name not in ("id", truth))
-        identity = repr(sorted((name, cells.folded(x)) for name, x in pairs if not isinstance(x, list | dict)))
-    return int.from_bytes(hashlib.blake2b(identity.encode(errors="replace"), digest_size=8).digest())
+        text = repr(sorted((name, cells.folded(x)) for name, x in pairs if not isinstance(x, list | dict)))
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest())
 
 
 def rows_of(chunk: Chunk) -> Iterator[tuple[int | str, Row]]:

@@ -20,8 +20,9 @@ from newszoo.classify.config import LABELLED, ClassifyConfig
 from newszoo.classify.feeds import Feed, Feeder, Texts
 from newszoo.classify.labels import LabelSet, labelled_chunks
 from newszoo.classify.scheme import CATEGORIES_GRAPH, Mentions, Scheme, TextMatcher
+from newszoo.collector import collector_paused
 from newszoo.errors import InputError, listing
-from newszoo.predictor import Options, Predictor, Record, collector_paused
+from newszoo.predictor import Options, Predictor, Record
 from newszoo.ranking import ranked
 from newszoo.runtime import in_parallel
 from newszoo.tables.roles import ARTICLES

@@ -16,8 +16,9 @@ from newszoo.cluster.config import LABEL, ClusterConfig
 from newszoo.cluster.evaluation import cluster_metrics, report
 from newszoo.cluster.kmodes import Measure
 from newszoo.cluster.modes import Modes
+from newszoo.collector import collector_paused
 from newszoo.errors import InputError
-from newszoo.predictor import LivePredictor, Options, Record, collector_paused, removed_ids
+from newszoo.predictor import LivePredictor, Options, Record, removed_ids
 from newszoo.state import Entry, Store
 from newszoo.tables import cells, columns
 from newszoo.tables.inputs import tell_of_absent

@@ -11,6 +11,7 @@ from pydantic import Field, PrivateAttr
 
 from newszoo.arrays import load_fields
 from newszoo.checkpoint import Checkpoint
+from newszoo.collector import collector_paused
 from newszoo.comments.articles import FILE, NEEDS_ID, Articles
 from newszoo.comments.config import ARTICLES, COMMENTS, TRAINING, CommentsConfig
 from newszoo.comments.factors import MOOD, Factors, Mood
@@ -18,7 +19,7 @@ from newszoo.comments.threads import summary, threads
 from newszoo.comments.truth import marks, useful, usefulness_metrics
 from newszoo.errors import InputError
 from newszoo.metrics import roc_auc
-from newszoo.predictor import Record, collector_paused
+from newszoo.predictor import Record
 from newszoo.scorer.predictor import ArticleOptions, ScorerPredictor
 from newszoo.tables import cells
 from newszoo.tables.reader import Data, read_table

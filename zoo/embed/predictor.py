@@ -14,11 +14,12 @@ from pydantic import Field, ValidationError
 
 import newszoo
 from newszoo.checkpoint import Checkpoint
+from newszoo.collector import collector_paused
 from newszoo.embed.vocabulary import NEXT_GRAPH, VOCABULARY, WORDS_GRAPH, Vocabulary, contexts
 from newszoo.embed.word2vec import write_vectors
 from newszoo.embed.wordsets import LABELLED, plain_word_set
 from newszoo.errors import InputError, listing
-from newszoo.predictor import Options, Predictor, Record, collector_paused
+from newszoo.predictor import Options, Predictor, Record
 from newszoo.ranking import ranked
 from newszoo.tables.reader import Data
 from newszoo.tables.roles import ARTICLES, joined

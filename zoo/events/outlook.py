@@ -25,9 +25,7 @@ def bands(first_day: int, counts: np.ndarray) -> np.ndarray:
         raise InputError(f"{FORECASTER} is a model for {model.manifest.task}. Rename the folder that has its name.")
     days, ranges = np.flatnonzero(~np.isnan(counts[0])), np.full((len(counts), counts.shape[1] + 1, 3), np.nan)
     if len(days) >= FEWEST_DAYS:
-        owners, steps = np.repeat(np.arange(len(counts)), len(days)), np.tile(days, len(counts))
-        ticks, values = (first_day + steps) * float(DAY), counts[:, days].ravel().astype(np.float32)
-        series = Series([], model.clock, owners, ticks, (owners << 36) + steps, values, steps, ticks)
+        series = Series.of_grid(model.clock, first_day * float(DAY), days, counts[:, days])
         entries = np.arange(len(series)).reshape(len(counts), -1)
         ranges[:, days] = model.ranges(series, entries.ravel(), 0, 1).reshape(len(counts), -1, 3)
         ranges[:, days[:FEWEST_DAYS]], ranges[:, -1] = np.nan, model.ranges(series, entries[:, -1], 1, 1)[:, 0]

@@ -94,7 +94,7 @@ class Pile:
         pile = cls(table.columns)
         if lasting:
             rows = zip(table.columns["id"], table.columns["numbered"], pile.digests, strict=True)
-            pile = cls(table.columns | {"id": [digest if is_numbered else own for own, is_numbered, digest in rows]})
+            table.columns["id"] = [digest if is_numbered else own for own, is_numbered, digest in rows]
         firsts = {pair: row for row, pair in reversed(list(enumerate(zip(pile.keys, pile.digests, strict=True))))}
         if repeats := len(pile) - len(firsts):
             log.warning("%s: skipped %d rows that repeat an earlier one, id and all", table.source, repeats)
@@ -125,7 +125,10 @@ class Pile:
         ]
 
     def take(self, rows: Sequence[int]) -> Self:
-        return type(self)({name: [self.columns[name][row] for row in rows] for name in FIELDS})
+        taken = type(self)({name: [self.columns[name][row] for row in rows] for name in FIELDS})
+        if "digests" in vars(self):
+            vars(taken)["digests"] = [self.digests[row] for row in rows]
+        return taken
 
     def in_order(self) -> Self:
         """By time, with the undated last, and then by text."""

@@ -8,12 +8,13 @@ import numpy as np
 from pydantic import Field
 
 from newszoo.checkpoint import Checkpoint
+from newszoo.collector import collector_paused
 from newszoo.counts.predictor import CountPredictor
 from newszoo.errors import InputError
 from newszoo.forecast.clock import Clock
 from newszoo.forecast.config import TRAINING, ForecastConfig
 from newszoo.forecast.series import Series
-from newszoo.predictor import Options, Record, collector_paused
+from newszoo.predictor import Options, Record
 from newszoo.tables.rows import Chunk
 
 log = logging.getLogger(__name__)

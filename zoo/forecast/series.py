@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 # So few steps do not show a table's own step, as they may all be gaps.
 FEW_STEPS = 8
 MOST_FILLED = 20_000_000
+# Series start 2 to this power places from each other.
+APART = 36
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,15 @@ class Series:
                 np.where(later, -1, rows),
                 later * 0 + 1,
             )
-        places = (owners.astype(np.int64) << 36) + np.append(0, steps[:-1].clip(max=1 << 12).cumsum())
+        places = (owners.astype(np.int64) << APART) + np.append(0, steps[:-1].clip(max=1 << 12).cumsum())
         return cls(names, clock, owners, ticks, places, values.astype(np.float32), rows, times)
+
+    @classmethod
+    def of_grid(cls, clock: Clock, first: float, steps: np.ndarray, values: np.ndarray) -> Self:
+        """Nameless series that all have `values` [series, steps] at the same rising `steps` from the tick `first`."""
+        owners, steps = np.arange(len(values)).repeat(len(steps)), np.tile(steps, len(values))
+        ticks, places = first + steps * clock.step, (owners << APART) + steps
+        return cls([], clock, owners, ticks, places, values.ravel().astype(np.float32), np.arange(len(steps)), ticks)
 
     def __len__(self) -> int:
         return len(self.values)

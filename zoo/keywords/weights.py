@@ -5,7 +5,7 @@ from copy import copy
 import numpy as np
 from scipy import sparse
 
-from newszoo.ranking import falling_within, ranges
+from newszoo.ranking import falling_within, found_among, ranges
 from newszoo.text.numbered import Numbered
 
 # Over so many words the extra weight of an opening falls to 1 / e.
@@ -63,15 +63,7 @@ def shared_entries(
 
     Returns its pair, in rising order, the column, and the product of the two values.
     """
-    width = one.shape[1] | 1
-    keys = row_of_entries(one) * width + one.indices
+    order = np.argsort(keys := row_of_entries(one) << 32 | one.indices)
     pairs, at = ranges(other.indptr[other_rows], other.indptr[other_rows + 1])
-    wanted, order = (own_rows * width)[pairs] + other.indices[at], np.argsort(keys)
-    # A table of flags rules out most entries, which is far quicker than searching for them.
-    flags = np.zeros(16 << len(keys).bit_length(), bool)
-    flags[keys & len(flags) - 1] = True
-    likely = np.flatnonzero(flags[wanted & len(flags) - 1])
-    places = order[np.searchsorted(keys[order], wanted[likely]).clip(max=len(keys) - 1)]
-    found = keys[places] == wanted[likely]
-    pairs, at = pairs[likely[found]], at[likely[found]]
-    return pairs, other.indices[at], one.data[places[found]] * other.data[at]
+    found, places = found_among(keys[order], (own_rows << 32)[pairs] | other.indices[at])
+    return pairs[found], other.indices[at[found]], one.data[order[places]] * other.data[at[found]]

@@ -11,7 +11,6 @@ from scipy import sparse
 
 from newszoo.errors import InputError
 from newszoo.events.clustering import EVENT, grouped
-from newszoo.events.pile import opening
 from newszoo.events.vectors import LEAD, TRADE_WORDS, UNSEEN_ARTICLES
 from newszoo.keywords.hashed import SLOTS, hashed_vectors, slot_idf
 from newszoo.keywords.rarity import table_idf
@@ -73,16 +72,16 @@ class Catalogue:
     def with_articles(
         self, items: np.ndarray, texts: Mapping[str, list[Any]], published: np.ndarray, learns: bool = False
     ) -> Self:
-        """Words are weighed as `events` weighs them, by their rarity among the articles that training `learns` from."""
-        texts, segmenter = (
-            {"title": texts["title"], "body": list(map(opening, texts["body"]))},
-            Segmenter(stop_words=TRADE_WORDS),
-        )
+        """`texts` has each title and the `opening` of each body.
+
+        Words are weighed as `events` weighs them, by their rarity among the articles that training `learns` from.
+        """
+        segmenter = Segmenter(stop_words=TRADE_WORDS)
         words = Numbered.cut(joined(texts), segmenter).keywords(segmenter)
         idf = slot_idf(words, UNSEEN_ARTICLES) if learns else self.idf if len(self.idf) else np.ones(SLOTS, np.float32)
         vectors = hashed_vectors(words, idf, KEYWORDS, table_idf(words.terms or [""]) ** 2, LEAD)
         answers = _valuer().predict(
-            [{"title": title, "body": body} for title, body in zip(*texts.values(), strict=True)]
+            [{"title": title, "body": body} for title, body in zip(texts["title"], texts["body"], strict=True)]
         )
         scores, negative = np.array([[each["score"], each["negative"]] for each in answers], float).T
         fields = {"published": published, "value": (scores - 1) / 4, "negative": negative, "events": -1}

@@ -51,7 +51,7 @@ def evaluate(
             f"The table has no like that {'comes after' if options.replay else 'is not among'} the model's clicks."
         )
     readers, owners = np.unique(wanted.users.astype(np.int64), return_inverse=True)
-    times = np.full(len(readers), before.now(model.zone) if options.at is None else model.time_of(options.at, "at") + 1)
+    times = np.full(len(readers), model.now(before, options))
     if options.replay:
         readers, owners, times = wanted.users.astype(np.int64), np.arange(len(wanted)), wanted.times
 

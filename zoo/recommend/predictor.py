@@ -12,8 +12,9 @@ from pydantic import Field
 
 from newszoo.arrays import load_fields
 from newszoo.checkpoint import Checkpoint
+from newszoo.collector import collector_paused
 from newszoo.errors import InputError
-from newszoo.predictor import LivePredictor, Record, collector_paused
+from newszoo.predictor import LivePredictor, Record
 from newszoo.recommend import posts
 from newszoo.recommend.catalogue import Catalogue
 from newszoo.recommend.clicks import LAST_TIME, ClickReader, Clicks, Names
@@ -78,12 +79,16 @@ class RecommendPredictor(ScorerPredictor, LivePredictor):
         chunk = Chunk({"user": [0], "item": [0], "time": [given]}, name, "value", [1], ("time",))
         return int(ClickReader().read([chunk], self.zone).times[0])
 
+    def now(self, moment: Moment, options: RecommendOptions) -> int:
+        """The time to answer for."""
+        return moment.now(self.zone) if options.at is None else self.time_of(options.at, "at") + 1
+
     def lister(self, moment: Moment) -> Lister:
         return Lister(self.weights, moment.log, moment.catalogue, lambda signals: self.scores(self.columns(signals)))
 
     def lists_for(self, names: list[Any], histories: list[list[cells.Name]], options: RecommendOptions) -> Lists:
         moment = self.moment()
-        now = moment.now(self.zone) if options.at is None else self.time_of(options.at, "at") + 1
+        now = self.now(moment, options)
         readers, times, ready = self.site.users.find(names), np.full(len(names), now), self._ready
         is_plain = now == moment.latest + 1 and not (
             moment.is_changed or options.model_fields_set - {"top"} or any(histories)

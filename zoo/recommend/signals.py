@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from newszoo.keywords.weights import heaviest, row_of_entries, with_values
-from newszoo.ranking import ranges
+from newszoo.ranking import found_among, ranges
 from newszoo.recommend.catalogue import Catalogue
 from newszoo.recommend.diffusion import Signs
 from newszoo.recommend.tapes import Found, Log
@@ -49,8 +49,9 @@ class Signals:
         parts = [row_of_entries(each) << 32 | each.indices for each in proposed]
         queries, places = ranges(self._sizes * 0, (self._sizes + pool).clip(max=len(weights.popular)))
         newest = catalogue.by_date.before(times * 0, times, pool)
-        keys = np.unique(np.concatenate([*parts, queries << 32 | weights.popular[places], newest[0] << 32 | newest[1]]))
-        is_open = ~np.isin(keys, read.queries << 32 | read.items)
+        keys = np.sort(np.concatenate([*parts, queries << 32 | weights.popular[places], newest[0] << 32 | newest[1]]))
+        is_open = np.diff(keys, prepend=-1) > 0
+        is_open[found_among(np.sort(read.queries << 32 | read.items), keys)[0]] = False
         self._keys = keys[is_open & ~(catalogue.published[keys & 0xFFFFFFFF] >= times[keys >> 32])]
         self.queries, self.items = self._keys >> 32, self._keys & 0xFFFFFFFF
         self.columns = self._describe()
@@ -89,10 +90,8 @@ class Signals:
         }
 
     def _at_candidates(self, sums: sparse.csr_array) -> np.ndarray:
-        keys = row_of_entries(sums) << 32 | sums.indices
-        places = np.searchsorted(self._keys, keys)
-        is_here = np.append(self._keys, -1)[places] == keys
-        return np.bincount(places[is_here], sums.data[is_here], len(self._keys)).astype(float)
+        found, places = found_among(self._keys, row_of_entries(sums) << 32 | sums.indices)
+        return np.bincount(places, sums.data[found], len(self._keys)).astype(float)
 
     def of_best(self, values: np.ndarray, least: float = 1e-9) -> np.ndarray:
         """Each candidate's value as a share of its query's highest."""
@@ -156,6 +155,8 @@ class Signals:
         owners, at = ranges(edges.indptr[self.queries[rows]], edges.indptr[self.queries[rows] + 1])
         sources = np.full(len(rows), -1)
         if len(at):
-            order = np.argsort(self._weights.links[name][edges.indices[at], self.items[rows][owners]], kind="stable")
-            sources[owners[order]] = edges.indices[at[order]]
+            strengths, best = self._weights.links[name][edges.indices[at], self.items[rows][owners]], sources - np.inf
+            np.maximum.at(best, owners, strengths.astype(float))
+            is_best = strengths == best[owners]
+            sources[owners[is_best]] = edges.indices[at[is_best]]
         return sources

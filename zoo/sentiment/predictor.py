@@ -12,7 +12,8 @@ from newszoo import limits
 from newszoo.checkpoint import Checkpoint
 from newszoo.classify.feeds import Feed, Texts
 from newszoo.classify.predictor import ClassifyOptions, ClassifyPredictor
-from newszoo.predictor import Options, Record, collector_paused
+from newszoo.collector import collector_paused
+from newszoo.predictor import Options, Record
 from newszoo.ranking import ranked
 from newszoo.sentiment.config import LABELLED, TEXTS, SentimentConfig
 from newszoo.sentiment.feeds import as_text

@@ -15,12 +15,13 @@ import numpy as np
 from pydantic import Field
 
 from newszoo.checkpoint import Checkpoint
+from newszoo.collector import collector_paused
 from newszoo.embed.predictor import WordVectors
 from newszoo.embed.wordsets import SIMILARITY
 from newszoo.errors import InputError, listing
 from newszoo.keywords.rarity import Rarity
 from newszoo.manifest import GRAPH
-from newszoo.predictor import LivePredictor, Options, Record, collector_paused, removed_ids
+from newszoo.predictor import LivePredictor, Options, Record, removed_ids
 from newszoo.similar.articles import ARRAYS, NAMES, RARITY, Articles, Describer
 from newszoo.similar.config import TRAINING, SimilarConfig
 from newszoo.similar.index import Index, Search

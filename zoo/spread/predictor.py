@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from newszoo.checkpoint import Checkpoint
+from newszoo.collector import collector_paused
 from newszoo.counts.predictor import CountPredictor
 from newszoo.counts.scores import count_metrics, mae_log1p, training_sections
 from newszoo.errors import InputError
 from newszoo.page import line_chart, page, score_tables, section
-from newszoo.predictor import Options, Record, collector_paused
+from newszoo.predictor import Options, Record
 from newszoo.spread.config import TARGET
 from newszoo.spread.inputs import DATE_PARTS, Input, encode
 from newszoo.tables import columns

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from newszoo.collector import collector_paused
 from newszoo.errors import InputError
 from newszoo.tables.files import read_file, read_text
 from newszoo.tables.roles import HEADLINE_CHARACTERS, Schema
@@ -18,8 +19,8 @@ Data = str | os.PathLike[str] | Iterable[Any]
 
 def read_table(data: Data, schema: Schema) -> Iterator[Chunk]:
     """Read in chunks. A row with no id gets its number, from 1. A file with no rows is refused."""
-    rows = 0
-    for chunk in _chunks(data, schema):
+    rows, chunks = 0, _chunks(data, schema)
+    for chunk in iter(collector_paused()(lambda: next(chunks, None)), None):
         if (ids := chunk.columns.get("id")) and None in ids:
             chunk.numbered = [row for row, own in enumerate(ids) if own is None]
             for row in chunk.numbered:

@@ -1,5 +1,6 @@
 """The roles that columns play, and finding them under a header."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -150,9 +151,18 @@ class Schema:
             )
 
 
+# Shorter pieces, such as bylines and "今日要闻", recur without being reprints.
+SHORTEST_REPRINTED, IDENTITY_CHARACTERS = 8, 200
+_NOT_WORD = re.compile(r"\W+")
 ARTICLES = Schema((ID, TITLE, BODY), needs=(("title", "body"),))
 
 
 def joined(texts: Mapping[str, Sequence[str]]) -> list[str]:
     """Each article as one text."""
     return [f"{title}\n{body}" for title, body in zip(texts["title"], texts["body"], strict=True)]
+
+
+def identity(title: str, body: str) -> str:
+    """The same for an article and its reprints. A server's store keeps hashes of it, so it must not change."""
+    words = _NOT_WORD.sub("", cells.folded(title))
+    return words if len(words) >= SHORTEST_REPRINTED else words + cells.folded(body[:IDENTITY_CHARACTERS])

@@ -11,9 +11,10 @@ from pydantic import Field
 
 import newszoo
 from newszoo.checkpoint import Checkpoint
+from newszoo.collector import collector_paused
 from newszoo.errors import InputError
 from newszoo.events.pile import read_times
-from newszoo.predictor import Record, collector_paused
+from newszoo.predictor import Record
 from newszoo.scorer.predictor import WORDING_GRAPH, ArticleOptions, ScorerPredictor
 from newszoo.spread.inputs import encode
 from newszoo.tables.inputs import Names, tell_of_absent

@@ -13,6 +13,7 @@ from accelerate import Accelerator
 
 from newszoo.arrays import save_arrays
 from newszoo.errors import InputError
+from newszoo.events.pile import opening
 from newszoo.metrics import roc_auc
 from newszoo.recommend.catalogue import Catalogue, read_published
 from newszoo.recommend.clicks import ClickReader, Clicks
@@ -112,7 +113,8 @@ class RecommendRecipe(ScorerRecipe):
         (files := folder / FILES).mkdir()
         catalogue = Catalogue.empty().grown(shape[1])
         if len(self.articles):
-            catalogue = catalogue.with_articles(self.described, self.articles.columns, self.published, learns=True)
+            texts = {"title": self.articles.columns["title"], "body": list(map(opening, self.articles.columns["body"]))}
+            catalogue = catalogue.with_articles(self.described, texts, self.published, learns=True)
             catalogue = replace(catalogue, events=catalogue.all_events)
         least = usual_threshold(clicks.ratings) if config.liked_from is None else config.liked_from
         log.info(

@@ -42,6 +42,7 @@ benchmarks: .venv/benchmarks-$(SOURCES)
 	$(BIN)/python benchmarks/events.py $(DATA)
 	$(BIN)/python benchmarks/value.py $(DATA)
 	$(BIN)/python benchmarks/recommend.py $(DATA)
+	$(BIN)/python benchmarks/nodes.py $(DATA)
 	$(BIN)/python benchmarks/speed.py $(DATA)
 	$(BIN)/python benchmarks/serve.py $(DATA)
 	$(BIN)/python benchmarks/gpu.py $(DATA)/chinanews/train.jsonl.gz $(DATA)/chinanews/dev.jsonl.gz

@@ -10,7 +10,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
-from measure import NEWSZOO, arguments, command, read, show, write
+from measure import NEWSZOO, Row, arguments, command, read, show, write
 
 from newszoo.events.finding import find_events
 from newszoo.events.outlook import alarm_levels, bands
@@ -87,9 +87,9 @@ def warnings() -> None:
     )
 
 
-def pile(count: int) -> list[dict]:
+def pile(data: Path, count: int) -> list[dict]:
     """300 articles a day. A made-up event has a real article's sentences, and a report some of those and others."""
-    rng, sources, rows = random.Random(0), read(chosen.data / "chinanews", "train"), []
+    rng, sources, rows = random.Random(0), read(data / "chinanews", "train"), []
     sentences = [re.findall("[^。]+。", row["body"]) or [row["title"]] for row in sources]
     while len(rows) < count:
         at, day = rng.randrange(len(sources)), date(2023, 1, 1) + timedelta(len(rows) // 300)
@@ -101,12 +101,12 @@ def pile(count: int) -> list[dict]:
     return rows[:count]
 
 
-def single_pass(path: str) -> None:
+def single_pass(rows: list[Row]) -> list[int]:
     """Each article joins the most similar earlier article's cluster. Products are taken a thousand rows at a time."""
     import rjieba
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    texts = [row["title"] + row["body"] for row in map(json.loads, Path(path).read_text("utf-8").splitlines())]
+    texts = [row["title"] + row["body"] for row in rows]
     words = TfidfVectorizer(
         analyzer=lambda x: [y for y in rjieba.cut(x) if len(y) > 1], sublinear_tf=True, dtype=np.float32
     )
@@ -115,12 +115,12 @@ def single_pass(path: str) -> None:
         cosines = np.tril((vectors[start : start + 1_000] @ vectors[: start + 1_000].T).toarray(), start - 1)
         for row, (best, cosine) in enumerate(zip(cosines.argmax(axis=1), cosines.max(axis=1), strict=True), start):
             clusters[row] = clusters[best] if cosine > 0.24 else row
-    print(len(set(clusters)))
+    return clusters
 
 
 def speed() -> None:
     for count in (1_000, 10_000, 30_000, 100_000):
-        file = write(chosen.work / "pile.jsonl", pile(count))
+        file = write(chosen.work / "pile.jsonl", pile(chosen.data, count))
         show(f"{count} articles: events", **command(NEWSZOO, "events", file))
         show(f"{count} articles: single pass", **command(sys.executable, __file__, "--peer", file))
     show(f"{count} articles: stories", **command(NEWSZOO, "events", file, "--level", "story"))
@@ -128,7 +128,8 @@ def speed() -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--peer"]:
-        sys.exit(single_pass(sys.argv[2]))
+        print(len(set(single_pass(list(map(json.loads, Path(sys.argv[2]).read_text("utf-8").splitlines()))))))
+        sys.exit()
     parts = {each.__name__: each for each in (quality, streams, warnings, speed)}
     chosen = arguments(__doc__, list(parts))
     for part in chosen.only:

@@ -5,35 +5,46 @@ Times are wall milliseconds. A peer is timed in Python, where it has no overhead
 
 import csv
 import statistics
-import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
-import httpx
 import numpy as np
 import rjieba
+from events import pile, single_pass
 from measure import NEWSZOO, Row, arguments, command, read, show, train, write
 from scipy import sparse
+from servers import Server
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import newszoo
+from newszoo.events.finding import find_events
+from newszoo.keywords.extraction import find_keywords
 
-USUAL = 1_000
+# One record's time is the mean over so many different ones.
+USUAL, SINGLES = 1_000, 100
+ROUTES = {"events": "/v1/events", "keywords": None}
+
+
+Work = Callable[[list[Row]], object]
 
 
 @dataclass
 class Case:
+    """`model` is a checkpoint, or with `function` the name of a command that needs none."""
+
     model: str | Path
     rows: list[Row]
     peer_name: str
-    peer: Callable[[list[Row]], object]
+    peer: Work
     # The rows of one record: a series has many.
     unit: int = 1
+    function: Work | None = None
 
 
 def table(name: str, file: str) -> list[Row]:
@@ -189,46 +200,59 @@ def recommend() -> Case:
     return Case(model, [{"user": user} for user in range(10 * USUAL)], "ALS", by_als)
 
 
-def milliseconds(work: Callable[[list[Row]], object], rows: list[Row]) -> float:
-    """The median of as many calls as fit in half a second, after one that warms up."""
-    work(rows if len(rows) <= USUAL else rows[: len(rows) // 10])
-    taken = []
-    while sum(taken) < 0.5:
-        start = time.perf_counter()
-        work(rows)
-        taken.append(time.perf_counter() - start)
-    return 1_000 * statistics.median(taken)
+def keywords() -> Case:
+    from jieba.analyse import extract_tags
+
+    def by_jieba(rows: list[Row]) -> list:
+        return [extract_tags(row["title"] + row["body"], 10, withWeight=True) for row in rows]
+
+    rows = read(chosen.data / "chinanews", "train")
+    return Case("keywords", rows, "jieba", by_jieba, function=lambda rows: list(find_keywords(rows)))
+
+
+def events() -> Case:
+    return Case("events", pile(chosen.data, 10 * USUAL), "one TF-IDF pass", single_pass, function=find_events)
+
+
+def milliseconds(contenders: dict[str, Work], calls: list[list[Row]]) -> dict[str, float]:
+    """For one call. Contenders take turns, three times or for two seconds, and medians count."""
+    taken: dict[str, list[float]] = {name: [] for name in contenders}
+    for turn in count():
+        spent = sum(map(sum, taken.values()))
+        if (turn >= 3 and spent > 2) or spent > 20:
+            return {name: 1_000 * statistics.median(each) / len(calls) for name, each in taken.items()}
+        for name, work in contenders.items():
+            start = time.perf_counter()
+            for rows in calls:
+                work(rows)
+            taken[name].append(time.perf_counter() - start)
 
 
 def measure(task: str, case: Case) -> None:
-    model, usual = newszoo.load(case.model), USUAL // case.unit * case.unit
-    words = [NEWSZOO, "serve", f"m={case.model}", "--port", "0"]
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
-        address = next(line for line in server.stderr if "Serving on" in line).split()[-1]
-        try:
-            with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
+    usual, words = USUAL // case.unit * case.unit, [case.model] if case.function else ["predict", case.model]
+    rows = [{key: x for key, x in row.items() if key != "id"} for row in (case.rows * 10)[: 10 * usual]]
+    with Server(NEWSZOO, "serve", "news-zh", *[f"m={case.model}"] * (not case.function), "--port") as server:
+        route = ROUTES.get(task, "/v1/models/m/predict")
 
-                def post(rows: list[Row]) -> None:
-                    for start in range(0, len(rows), usual):
-                        client.post(
-                            "/v1/models/m/predict", json={"records": rows[start : start + usual]}
-                        ).raise_for_status().json()
+        def post(rows: list[Row]) -> None:
+            for start in range(0, len(rows), usual):
+                server.http.post(route, json={"records": rows[start : start + usual]}).raise_for_status().json()
 
-                for size in (case.unit, usual, 10 * usual):
-                    rows = [{k: x for k, x in row.items() if k != "id"} for row in (case.rows * 10)[:size]]
-                    times = {"python": milliseconds(model.predict, rows), "http": milliseconds(post, rows)}
-                    used = command(NEWSZOO, "predict", case.model, write(chosen.work / "rows.jsonl", rows))
-                    times |= {"command": 1_000 * used["wall_s"], "peak_mb": used["peak_mb"]}
-                    show(f"{task}, {size} rows", **times, **{case.peer_name: milliseconds(case.peer, rows)})
-        finally:
-            server.terminate()
+        contenders = {"python": case.function or newszoo.load(case.model).predict, case.peer_name: case.peer}
+        contenders |= {"http": post} if route else {}
+        for work in contenders.values():
+            work(rows[-20 * case.unit :])
+        singles = [rows[at : at + case.unit] for at in range(0, min(SINGLES * case.unit, usual), case.unit)]
+        sizes = {case.unit: singles, usual: [rows[at : at + usual] for at in range(0, 3 * usual, usual)]}
+        for size, calls in (sizes | {10 * usual: [rows]}).items():
+            times = milliseconds(contenders, calls)
+            used = command(NEWSZOO, *words, write(chosen.work / "rows.jsonl", calls[0]))
+            show(f"{task}, {size} rows", **times, command=1_000 * used["wall_s"], peak_mb=used["peak_mb"])
 
 
 if __name__ == "__main__":
-    cases = {
-        each.__name__: each
-        for each in (classify, embed, similar, spread, forecast, cluster, sentiment, comments, value, recommend)
-    }
+    tasks = (classify, embed, similar, spread, forecast, cluster, sentiment, comments, value, recommend)
+    cases = {each.__name__: each for each in (*tasks, keywords, events)}
     chosen = arguments(__doc__, list(cases))
     for name in chosen.only:
         measure(name, cases[name]())

@@ -1,19 +1,27 @@
 """The commands in the manual are run as they are written, on made-up files of the names that they use."""
 
+import gzip
 import os
 import re
-import shlex
 import shutil
+import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import typer.main
+from hub_server import TOKEN, serving
+from manual import PAGES, blocks, commands, lines
+from serving import STORED, Running
 from synthetic import (
+    NEWSZOO,
     ROOT,
+    SMALL,
+    TOPICS,
     articles,
     clicks,
     comments,
@@ -24,20 +32,13 @@ from synthetic import (
     reports,
     stream,
     write_csv,
+    write_jsonl,
 )
 
+import newszoo
 from newszoo.cli.main import app
 from newszoo.cli.predict import with_ray_address
 from newszoo.embed.word2vec import write_vectors
-
-PAGES = sorted(path.relative_to(ROOT).as_posix() for path in (*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")))
-
-
-def commands(page):
-    """Each `newszoo` command of the page's shell blocks, but for synopses."""
-    blocks = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)).replace("\\\n", " ")
-    parts = (part.strip() for line in blocks.splitlines() for part in line.split("&&"))
-    return [shlex.split(part, comments=True)[1:] for part in parts if re.match(r"newszoo (?!.*\[--)", part)]
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -62,7 +63,7 @@ def _files(page):
         {"likes": 1} | {"comments" if name == "target" else name: cell for name, cell in row.items()}
         for row in posts(240)
     ]
-    files = dict.fromkeys(("news", "test", "today", "new", "today-news", "queries", "articles"), news)
+    files = dict.fromkeys(("news", "test", "today", "new", "today-news", "queries", "articles", "archive"), news)
     files |= {
         "posts": counted,
         "counts": daily_counts(1, days=320),
@@ -76,93 +77,78 @@ def _files(page):
         "docs/comments.md": {"today": comments(20, 1)},
         "docs/events.md": {"news": stream(), "today": stream()},
         "docs/value.md": {"test": reports(60, 1)},
+        "docs/transformer.md": {"labelled": news},
         "docs/spread.md": {"test": counted, "new": counted},
     }.get(page, {})
 
 
-def _needs_no_server_or_network(words):
-    return words[0] not in ("serve", "served", "jobs", "pull", "push") and not re.search(
-        "zeroshot|hf://", " ".join(words)
+# What needs a package index, Docker, a GPU or a running cluster. Installs and the Node example have their own tests.
+ELSEWHERE = re.compile(r"pip |make |docker |\(cd |npm |node |accelerate launch --multi_gpu|.*--ray auto")
+ADMIN = "a-token-for-this-test"
+
+
+def _lay_out(page, folder, encoder):
+    """The files and models that a page takes for granted. A tiny encoder stands in for those on the Hub."""
+    shutil.copytree(ROOT / "examples", folder / "examples", ignore=shutil.ignore_patterns("node_modules"))
+    files = _files(page)
+    for name, rows in files.items():
+        write_csv(folder / f"{name}.csv", rows)
+    write_csv(folder / "desks.csv", [{"name": name, "explanation": "、".join(words)} for name, words in TOPICS.items()])
+    (folder / "archive").mkdir()
+    (folder / "archive.jsonl.gz").write_bytes(
+        gzip.compress(write_jsonl(folder / "archive/a.jsonl", articles(9)).read_bytes())
     )
+    for name in ("today", "news"):
+        pd.DataFrame(articles(240)).to_excel(folder / f"{name}.xlsx", index=False)
+    (folder / "wordsim.tsv").write_text("word1\tword2\tscore\n足球\t篮球\t9\n足球\t银行\t1\n银行\t利率\t8\n", "utf-8")
+    write_vectors(folder / "vectors.bin", ["足球", "银行", "利率"], np.eye(3, 8, dtype=np.float32))
+    for name in ("desk", "old", "new", "newer", "large"):
+        shutil.copytree(STORED / "classify-1", folder / "runs" / name)
+    if any("zeroshot" in " ".join(words) for words in commands(page)):
+        settings = SMALL | {"preset": "transformer", "encoder": encoder}
+        newszoo.train.fit("classify", articles(240), out=folder / "zeroshot-zh", **settings)
+        shutil.copytree(folder / "zeroshot-zh", folder / "zeroshot-multilingual")
+
+
+def _for_here(words, address, encoder):
+    """The same command with this test's port, token and encoder."""
+    own = {"newszoo": [NEWSZOO], "python": [sys.executable], "curl": ["curl", "--fail", "--noproxy", "*"]}
+    if words[0] == "torchrun":
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        own["torchrun"] = [Path(NEWSZOO).with_name("torchrun"), "--master-addr=127.0.0.1", f"--master-port={port}"]
+    swaps = {"ORG/NAME@REVISION": str(encoder), "layers=6": "layers=1", "$NEWSZOO_ADMIN_TOKEN": ADMIN}
+    rest = [re.sub(r"(http://host|localhost):8000", address, swaps.get(word, word)) for word in words[1:]]
+    if "train" in rest:
+        rest += ["--overwrite", *["--encoder", encoder] * ("transformer" in rest)]
+    return [*own[words[0]], *rest]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        *(
-            f"docs/{x}.md"
-            for x in (
-                "classify",
-                "cluster",
-                "comments",
-                "events",
-                "keywords",
-                "recommend",
-                "similar",
-                "spread",
-                "value",
-                "vectors",
-            )
-        ),
-    ],
-)
-def test_the_commands_run(page, tmp_path):
-    shutil.copytree(ROOT / "examples" / "data", tmp_path / "examples" / "data")
-    for name, rows in _files(page).items():
-        write_csv(tmp_path / f"{name}.csv", rows)
-    pd.DataFrame(articles(5)).to_excel(tmp_path / "today.xlsx", index=False)
-    (tmp_path / "wordsim.tsv").write_text("word1\tword2\tscore\n足球\t篮球\t9\n足球\t银行\t1\n银行\t利率\t8\n", "utf-8")
-    write_vectors(tmp_path / "vectors.bin", ["足球", "银行", "利率"], np.eye(3, 8, dtype=np.float32))
-    for words in filter(_needs_no_server_or_network, commands(page)):
-        result = subprocess.run([sys.executable, "-m", "newszoo", *words], cwd=tmp_path, capture_output=True, text=True)
-        assert result.returncode == 0, (words, result.stderr)
+@pytest.mark.parametrize("page", [page for page in PAGES if lines(page) and page != "README.zh.md"])
+def test_the_commands_run(page, tmp_path, encoder):
+    _lay_out(page, tmp_path, encoder)
+    with ExitStack() as stack:
+        hub, address = stack.enter_context(serving()), "no server"
+        env = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+        env |= {"HF_ENDPOINT": hub.url, "HF_TOKEN": TOKEN, "HF_HOME": str(tmp_path / "hf"), "GLOO_SOCKET_IFNAME": "lo"}
+
+        def run(*words):
+            result = subprocess.run(words, cwd=tmp_path, env=env, capture_output=True, text=True)
+            assert result.returncode == 0, f"{words}\n{result.stderr}"
+
+        run(NEWSZOO, "push", "runs/old", "hf://org/desk@v2")
+        for words in (each for each in lines(page) if not ELSEWHERE.match(" ".join(each))):
+            if words[:2] == ["newszoo", "serve"]:
+                server = stack.enter_context(Running(*words[2:], cwd=tmp_path, env=env))
+                env["NEWSZOO_SERVER"] = address = server.address
+                continue
+            if "--corrections" in words:
+                server.call("POST", "/v1/models/desk/review", {"records": articles(3, 1)})
+            run(*_for_here(words, address, encoder))
+        for code in (each for each in blocks(page, "python") if "localhost" not in each):
+            run(sys.executable, "-c", "import newszoo\n" + code.replace('out="runs/desk"', 'out="runs/other"'))
 
 
 def test_both_readmes_give_the_same_commands():
     assert commands("README.zh.md") == commands("README.md")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_a_clean_install_has_no_torch_and_runs_the_first_commands(source, tmp_path):
-    """From what is committed."""
-
-    def call(*words):
-        env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        return subprocess.run(list(map(str, words)), cwd=tmp_path, env=env, capture_output=True, text=True)
-
-    scripts, wanted = Path(tmp_path, "env", "bin"), f"git+{ROOT.as_uri()}"
-    assert call(sys.executable, "-m", "venv", "env").returncode == 0
-    if source == "wheel":
-        call(scripts / "pip", "wheel", "--no-deps", wanted)
-        (wanted,) = tmp_path.glob("newszoo-*.whl")
-    assert call(scripts / "pip", "install", "--no-compile", wanted).returncode == 0
-    assert call(scripts / "python", "-c", "import torch").returncode == 1
-    shutil.copytree(ROOT / "examples" / "data", tmp_path / "examples" / "data")
-    news, stored = write_csv(tmp_path / "news.csv", stream()), ROOT / "tests" / "stored"
-    others = [
-        ["list"],
-        ["keywords", news],
-        ["events", news],
-        ["watch", news, "--for", "台风"],
-        ["words", "vectors-zh", "足球"],
-    ]
-    others += [
-        ["terms", "examples/data/news.csv"],
-        ["evaluate", stored / "classify-1", write_csv(tmp_path / "t.csv", articles(9))],
-    ]
-    others += [
-        ["push", "news-zh", "copy.zip"],
-        ["pull", "copy.zip"],
-        ["update", stored / "recommend-1", news, "--state", "s"],
-    ]
-    for words in (*commands("README.md")[:2], *others):
-        assert (result := call(scripts / "newszoo", *words)).returncode == 0, result.stderr
-    assert "newszoo[train]" in call(scripts / "newszoo", "train", "classify", news, "--out", "m").stderr
-    serving = "import newszoo; from fastapi.testclient import TestClient as Client; "
-    serving += (
-        "Client(newszoo.serve.create_app(['news-zh']), 'http://localhost').get('/console/brief.js').raise_for_status()"
-    )
-    assert call(scripts / "python", "-c", serving).returncode == 0

@@ -63,11 +63,15 @@ def _ends_month(days: np.ndarray) -> np.ndarray:
     return (days + 1).astype("M8[M]") != days.astype("M8[M]")
 
 
+def could_be_excel_days(times: np.ndarray) -> bool:
+    return bool(times.min() > 20_000 and times.max() < 70_000)
+
+
 def read_times(table: Chunk, expects_dates: bool = False) -> tuple[np.ndarray, bool]:
     """int64 step numbers or seconds, and whether they are seconds. Where dates are expected, 45300 is Excel's day."""
     is_dated = not all(columns.each_distinct(table, "time", lambda x: _STEP_NUMBER.fullmatch(cells.folded(x) or "0")))
     times = columns.seconds(table, "time") if is_dated else columns.numbers(table, "time", cells.number)
-    if expects_dates and not is_dated and times.min() > 20_000 and times.max() < 70_000:
+    if expects_dates and not is_dated and could_be_excel_days(times):
         times, is_dated = columns.seconds(table, "time"), True
     for row in np.flatnonzero(np.isnan(times))[:1].tolist():
         raise InputError(f"{table.where(row)}: there is no time. Give each row a date or a step number.")

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from newszoo.errors import InputError
-from newszoo.forecast.clock import Clock, in_months, read_times
+from newszoo.forecast.clock import Clock, could_be_excel_days, in_months, read_times
 from newszoo.tables import cells, columns
 from newszoo.tables.dates import DAY
 from newszoo.tables.rows import Chunk
@@ -44,6 +44,12 @@ class Series:
             columns.counts(table, "value"),
             read_times(table, bool(trained and trained.unit != "step")),
         )
+        if not (trained or is_dated) and could_be_excel_days(times):
+            log.warning(
+                "%s: times such as %d count as step numbers. If they are Excel's days, save the column as dates",
+                table.source,
+                times[0],
+            )
         numbers, given = numbering(), table.columns["series"]
         owners = np.array(columns.each_distinct(table, "series", lambda name: numbers[cells.spelled(name)]))
         names = [given[row] for row in np.unique(owners, return_index=True)[1].tolist()]

@@ -1,6 +1,7 @@
 """A log of clicks or ratings as arrays, with the users' own ids beside them."""
 
 import logging
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from newszoo.tables.rows import Chunk
 log = logging.getLogger(__name__)
 # Times share 64 bits with an owner's number.
 LAST_TIME = 2**32 - 2
+# Excel writes a number of twelve digits or more like this.
+_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+(?:1[1-9]|2\d)")
 
 
 class Names:
@@ -97,7 +100,7 @@ class ClickReader:
                     places.append(chunk.where(row))
                 times[row] = spelled.get(text, np.nan)
             gap = gap or next((chunk.where(row) for row in np.flatnonzero(np.isnan(times))[:1].tolist()), None)
-            own = self.users.add(chunk.columns["user"]), self.items.add(chunk.columns["item"])
+            own = _numbered(chunk, "user", self.users), _numbered(chunk, "item", self.items)
             parts.append(Clicks(*own, np.nan_to_num(times).astype(np.int64), ratings.astype(np.float32)))
         clicks = Clicks.join(parts)
         if gap and clicks.times.any():
@@ -111,6 +114,18 @@ class ClickReader:
         if repeats := len(clicks) - len(distinct := clicks.once()):
             log.info("%d repeated clicks count once", repeats)
         return distinct
+
+
+def _numbered(chunk: Chunk, role: str, names: Names) -> np.ndarray:
+    known = len(names)
+    numbers = names.add(chunk.columns[role])
+    for name in names.names[known:]:
+        if isinstance(name, str) and _ROUNDED.fullmatch(name):
+            raise InputError(
+                f"{chunk.where(chunk.columns[role].index(name))}: the {role} {name!r} is a long id that a spreadsheet "
+                "has rounded, so several would count as one. Export it again with that column as text."
+            )
+    return numbers
 
 
 def _text(chunk: Chunk, row: int) -> str:

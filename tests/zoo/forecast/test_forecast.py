@@ -8,6 +8,7 @@ import newszoo
 from newszoo import InputError
 from newszoo.forecast.config import TRAINING
 from newszoo.forecast.series import Series
+from newszoo.registry import Task
 from newszoo.tables.reader import read_table
 from newszoo.tables.rows import Chunk
 
@@ -119,6 +120,12 @@ def test_bad_rows_are_refused_by_number(model, change, cause):
 def test_excels_day_numbers_are_dates_to_a_model_of_dates(model):
     rows = daily_counts(1)[:60]
     assert model.predict([row | {"time": 45_292 + n} for n, row in enumerate(rows)]) == model.predict(rows)
+
+
+def test_training_says_that_it_takes_excels_day_numbers_for_steps(caplog):
+    rows = [{"series": "a", "time": 45_292 + n, "value": n} for n in range(9)]
+    assert Series.read(Chunk.join(read_table(rows, Task("forecast").schema)), "missing").clock.unit == "step"
+    assert "If they are Excel's days" in caplog.text
 
 
 def test_another_step_is_refused(model):

@@ -118,6 +118,7 @@ def test_times_in_any_form_and_repeated_clicks():
         ({"time": "soon"}, "is no time"),
         ({"time": ""}, "no time"),
         ({"rating": "good"}, "not a number"),
+        ({"user": "3.45678E+15"}, "a spreadsheet has rounded"),
     ],
 )
 def test_an_unreadable_row_is_refused_by_number(tmp_path, row, cause):

@@ -9,7 +9,7 @@ import numpy as np
 from newszoo.classify.config import ESIM_TOKENS, FEATURES, SEGMENTS, ClassifyConfig, Feature
 from newszoo.classify.vocabulary import Lookups
 from newszoo.graph import Value, argument, constant, full, gather_in_slots, join, op, top
-from newszoo.text.tokens import Pattern, Span, ngrams, tokenize
+from newszoo.text.tokens import HASH_MASK, Pattern, Span, ngrams, tokenize
 
 WORD_PATTERNS: list[Pattern] = [(3,), (5, 59)]
 PATTERNS: Mapping[Feature, list[Pattern]] = {
@@ -17,6 +17,7 @@ PATTERNS: Mapping[Feature, list[Pattern]] = {
     "first_sentence": [(19,), (23, 79)],
     "last_sentence": [(31,), (37, 97)],
 }
+LENGTH_FACTORS = (104_729, 99_991)
 EMPHASIS = {"whole_text": 1.0, "headline": 0.55, "first_sentence": 0.5, "last_sentence": 0.4, "topic": 0.2}
 
 TOPIC_SLOTS = 1 << 8
@@ -49,6 +50,11 @@ class Article:
             name: self.title.characters(80) if name == "headline" else span.hashes for name, span in self.spans.items()
         }
         self.span_grams = {name: join(ngrams(hashes, PATTERNS[name])) for name, hashes in units.items()}
+        if "headline" in units:
+            # So does its length, as desks write to their own measure. It counts as it is, and in steps of three.
+            length = op.ReduceSum(units["headline"].at_most(1), [1])
+            measures = join([length * LENGTH_FACTORS[0], (length + 2) // 3 * LENGTH_FACTORS[1]]).masked(HASH_MASK)
+            self.span_grams["headline"] = join([self.span_grams["headline"], measures])
 
     def emphasis(self, name: Feature) -> Value:
         """The length of a feature's vector in the bag of n-grams. With no body, the headline's is 1."""

@@ -10,7 +10,7 @@ from measure import Row, arguments, mean, one_at_a_time, rates, read, show, trai
 import newszoo
 from newszoo.classify.network import ClassifyNetwork
 from newszoo.export.write import load_network
-from newszoo.runtime import cores
+from newszoo.threads import cores
 from newszoo.train.hardware import half_precision
 
 SETS = ("thucnews-titles", "chinanews")

@@ -12,10 +12,10 @@ from typing import Any
 
 from newszoo.errors import InputError
 from newszoo.predictor import Options, Record
-from newszoo.runtime import cores
 from newszoo.serve.models import Served
 from newszoo.serve.refusal import Refusal
 from newszoo.tables.rows import Chunk
+from newszoo.threads import cores
 
 # A larger request is a batch by itself, and runs on other threads than the small ones.
 SMALL_RECORDS, SMALL_BYTES, BATCH_RECORDS = 32, 64 * 2**10, 256

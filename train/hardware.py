@@ -11,7 +11,7 @@ from accelerate import Accelerator
 from accelerate.utils import InitProcessGroupKwargs, gather_object
 
 from newszoo.encoders.backbone import Backbone
-from newszoo.runtime import in_parallel
+from newszoo.threads import in_parallel
 
 _ALL_THREADS = torch.get_num_threads()
 ENCODED_PAGE = 500

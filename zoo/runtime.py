@@ -1,11 +1,7 @@
-"""ONNX Runtime sessions, and running many batches through one."""
+"""ONNX Runtime sessions."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import onnxruntime
@@ -18,8 +14,6 @@ onnxruntime.disable_telemetry_events()
 CUDA, DEVICES = "CUDAExecutionProvider", ("auto", "cpu", "cuda")
 # Small enough that a batch's hidden units stay in the processor's cache.
 BATCH_ROWS = 512
-Batch = TypeVar("Batch")
-Result = TypeVar("Result")
 
 
 def uses_gpu(has_encoder: bool) -> bool:
@@ -50,20 +44,3 @@ def run_columns(session: onnxruntime.InferenceSession, output: str, columns: np.
     columns = np.ascontiguousarray(columns, np.float32)
     batches = (columns[start : start + BATCH_ROWS] for start in range(0, len(columns), BATCH_ROWS))
     return np.concatenate([session.run([output], {"columns": batch})[0] for batch in batches], dtype=float)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def in_parallel(run: Callable[[Batch], Result], batches: Sequence[Batch]) -> Iterable[Result]:
-    """Map over batches in order, on up to eight threads. ONNX Runtime and torch release the GIL."""
-    if len(batches) < 2 or cores() < 2:
-        return map(run, batches)
-    return _pool(os.getpid()).map(run, batches)
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One for each process, as a fork leaves the parent's threads behind."""
-    return ThreadPoolExecutor(min(cores(), 8))

@@ -8,8 +8,9 @@ from newszoo.classify.config import ClassifyConfig
 from newszoo.classify.inputs import Article, Features, text_arguments
 from newszoo.classify.vocabulary import Lookups, Vocabulary
 from newszoo.graph import Value, constant, join, op, to_model
-from newszoo.runtime import in_parallel, open_session
+from newszoo.runtime import open_session
 from newszoo.text import codepoints
+from newszoo.threads import in_parallel
 
 Arrays = dict[str, np.ndarray]
 

@@ -13,9 +13,9 @@ from newszoo.classify.categories import category_texts
 from newszoo.classify.config import ESIM_TOKENS, FEATURES, SEGMENTS
 from newszoo.classify.feeds import Feeder
 from newszoo.manifest import Label
-from newszoo.runtime import in_parallel
 from newszoo.text import codepoints
 from newszoo.text.words import HAN, Segmenter, is_word
+from newszoo.threads import in_parallel
 
 EXPLAIN_GRAPH, ALIGN_GRAPH = "explain.onnx", "align.onnx"
 SHOWN = 6

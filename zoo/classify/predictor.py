@@ -24,9 +24,9 @@ from newszoo.collector import collector_paused
 from newszoo.errors import InputError, listing
 from newszoo.predictor import Options, Predictor, Record
 from newszoo.ranking import ranked
-from newszoo.runtime import in_parallel
 from newszoo.tables.roles import ARTICLES
 from newszoo.tables.rows import Chunk
+from newszoo.threads import in_parallel
 
 if TYPE_CHECKING:
     from newszoo.classify.bayes import BayesScorer

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from tokenizers import Tokenizer
 
-from newszoo.runtime import in_parallel
+from newszoo.threads import in_parallel
 
 # Enough rows for matrix products to run at full speed.
 BATCH_TOKENS = 1_024

@@ -9,11 +9,11 @@ from scipy import sparse
 
 from newszoo.keywords.rarity import table_idf
 from newszoo.keywords.weights import heaviest, inverse_frequency, row_of_entries, tf_idf, unit_rows, with_values
-from newszoo.runtime import in_parallel
 from newszoo.similar.reprints import sketch
 from newszoo.text.numbered import Numbered, numbering
 from newszoo.text.sentences import headline
 from newszoo.text.words import Segmenter
+from newszoo.threads import in_parallel
 
 LEAD, KEYWORDS, PAGE_ROWS = 2, 100, 2_000
 # A small pile counts as part of a larger one, or the words that all its articles share would weigh nothing.

@@ -23,7 +23,8 @@ def hashed_vectors(
 ) -> sparse.csr_array:
     """Unit rows [texts, SLOTS] of each one's `most` weightiest words. `emphasis` is by term."""
     slots = slots_of(words)
-    best = unit_rows(heaviest(tf_idf(words, idf[slots] * emphasis, lead), most))
+    weights = tf_idf(words, idf[slots] * emphasis, lead)
+    best = unit_rows(heaviest(weights, most) if np.diff(weights.indptr).max(initial=0) > most else weights)
     rows = sparse.csr_array((best.data, slots[best.indices], best.indptr), (len(words), SLOTS))
     rows.sum_duplicates()
     return rows

@@ -12,9 +12,10 @@ from newszoo import limits
 from newszoo.checkpoint import Checkpoint
 from newszoo.page import page, score_tables, section
 from newszoo.predictor import Options, Predictor
-from newszoo.runtime import in_parallel, run_columns
+from newszoo.runtime import run_columns
 from newszoo.spread.inputs import Input
 from newszoo.text import codepoints
+from newszoo.threads import in_parallel
 
 WORDING_GRAPH = "wording.onnx"
 SHUFFLES = 3

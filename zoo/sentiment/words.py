@@ -7,9 +7,9 @@ import numpy as np
 from onnxruntime import InferenceSession
 
 from newszoo.classify.explanation import SHOWN, WORDS_TRIED
-from newszoo.runtime import in_parallel
 from newszoo.sentiment.vocabulary import WordList, batches
 from newszoo.text.numbered import Numbered
+from newszoo.threads import in_parallel
 
 
 class WordScorer:

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from newszoo.ranking import ranked
-from newszoo.runtime import cores
 from newszoo.similar.articles import Articles
 from newszoo.tables.cells import spelled
 from newszoo.text.hashes import WordTable
+from newszoo.threads import cores
 
 NEIGHBOURS = "neighbours.usearch"
 # A large index scores only the articles that are among so many best by vector, or by keywords.

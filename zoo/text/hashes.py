@@ -11,8 +11,12 @@ SLOT_BITS = 18
 _FACTORS = np.random.default_rng(0).integers(2**63, size=1 << 12) << 1 | 1
 
 
-def word_hashes(text: str, lengths: np.ndarray) -> np.ndarray:
-    """Of words that follow each other in a text. An empty one has 0."""
+def word_hashes(words: Sequence[str]) -> np.ndarray:
+    return span_hashes("".join(words), lengths_of(words))
+
+
+def span_hashes(text: str, lengths: np.ndarray) -> np.ndarray:
+    """Of words that follow each other in a text."""
     points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<i4")
     ends = lengths.cumsum()
     places = np.arange(len(points)) - (ends - lengths).repeat(lengths)
@@ -45,13 +49,13 @@ class WordTable:
     """A number for each of some distinct words; by default its place among them."""
 
     def __init__(self, words: Sequence[str], numbers: Iterable[float] | None = None, dtype: type = np.int64) -> None:
-        hashes = word_hashes("".join(words), lengths_of(words))
+        hashes = word_hashes(words)
         order = np.argsort(hashes)
         values = order if numbers is None else np.fromiter(numbers, dtype, len(words))[order]
         self._hashes, self._numbers = np.append(hashes[order], 2**63 - 1), np.append(values, 0)
 
     def of(self, words: Sequence[str], missing: float) -> np.ndarray:
-        hashes = word_hashes("".join(words), lengths_of(words))
+        hashes = word_hashes(words)
         order, places = np.argsort(hashes), np.empty(len(words), int)
         places[order] = np.searchsorted(self._hashes, hashes[order])
         return np.where(self._hashes[places] == hashes, self._numbers[places], missing)

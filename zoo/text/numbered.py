@@ -4,23 +4,45 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import count
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from newszoo.ranking import order_within
-from newszoo.text.hashes import distinct, lengths_of, word_hashes
+from newszoo.text.hashes import distinct, lengths_of, span_hashes
 from newszoo.text.words import END, Segmenter, flags
+from newszoo.threads import in_parallel
 
 # Texts are cut together up to about this size, at which their words still fit the processor's cache.
-PAGE_CHARACTERS = 8_000
+PAGE_CHARACTERS = 24_000
 
 
 def numbering() -> defaultdict[str, int]:
     """A mapping that gives each new key the next number."""
     return defaultdict(count().__next__)
+
+
+def _few(words: list[str]) -> tuple[list[str], np.ndarray]:
+    """END and the distinct words, and each word's place among those."""
+    numbers = defaultdict(count(1).__next__, {END: 0})
+    ids = np.fromiter(map(numbers.__getitem__, words), np.int32, len(words))
+    return list(numbers), ids
+
+
+def _many(pages: Sequence[list[str]], segmenter: Segmenter) -> tuple[list[str], np.ndarray]:
+    """The same for pages of texts, by hashes, which take longer to set up and less time a word."""
+
+    def hashed(words: list[str]) -> tuple[str, np.ndarray, np.ndarray]:
+        text, lengths = "".join(words), lengths_of(words)
+        return text, lengths, span_hashes(text, lengths)
+
+    texts, *arrays = zip(hashed([END]), *in_parallel(lambda x: hashed(segmenter.words_of_each(x)), pages), strict=True)
+    text, (lengths, hashes) = "".join(texts), map(np.concatenate, arrays)
+    (firsts, ids), ends = distinct(hashes), lengths.cumsum()
+    spans = zip((ends[firsts] - lengths[firsts]).tolist(), ends[firsts].tolist(), strict=True)
+    return [text[start:stop] for start, stop in spans], ids[1:]
 
 
 @dataclass(frozen=True)
@@ -34,21 +56,13 @@ class Numbered:
 
     @classmethod
     def cut(cls, texts: Iterable[str], segmenter: Segmenter) -> Self:
-        sources, pages = list(texts), []
+        sources = list(texts)
         step = PAGE_CHARACTERS * len(sources) // (sum(map(len, sources)) + 1) + 1
-        # With an END in front, it is the first term.
-        for words in chain(
-            [[END]], (segmenter.words_of_each(sources[x : x + step]) for x in range(0, len(sources), step))
-        ):
-            text, lengths = "".join(words), lengths_of(words)
-            pages.append((text, lengths, word_hashes(text, lengths)))
-        texts, *arrays = zip(*pages, strict=True)
-        text, (lengths, hashes) = "".join(texts), map(np.concatenate, arrays)
-        (firsts, ids), ends = distinct(hashes), lengths.cumsum()
-        spans = zip((ends[firsts] - lengths[firsts]).tolist(), ends[firsts].tolist(), strict=True)
-        terms = [text[start:stop] for start, stop in spans][1:]
-        whole = cls(terms, ids - 1, np.flatnonzero(ids == 0), sources)
-        return whole.where(np.append(False, flags(str.strip, terms))[ids])
+        pages = [sources[start : start + step] for start in range(0, len(sources), step)]
+        terms, ids = _many(pages, segmenter) if len(pages) > 1 else _few(segmenter.words_of_each(sources))
+        kept = flags(str.strip, terms)
+        kept[0] = False
+        return cls(terms[1:], ids - 1, np.append(0, (ids == 0).nonzero()[0]), sources).where(kept[ids])
 
     def __len__(self) -> int:
         return len(self.starts) - 1

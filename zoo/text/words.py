@@ -88,7 +88,7 @@ class Segmenter:
     def words_of_each(self, texts: Iterable[str]) -> list[str]:
         """The `words` of each text, and END after it. Texts that take the same cutter share one call."""
         texts, words = [text.replace(END, " ") for text in texts], []
-        if self._phrase:
+        if self._phrase or len(texts) < 2:
             return [word for text in texts for word in (*self.words(text), END)]
         for _, alike in groupby(self.fold(END.join(texts)).split(END), lambda text: not HAN.search(text)):
             words += self._words(END.join([*alike, ""]))
@@ -97,12 +97,10 @@ class Segmenter:
     def _words(self, text: str) -> list[str]:
         return self.cut(text) if HAN.search(text) else _WORD_OR_MARK.findall(text)
 
-    def listed_words(self, text: str) -> list[str]:
-        """With rjieba: the words of its dictionary, and other characters one by one."""
-        return self._cutter.cut(_encodable(text), False)
-
-    def part_of_speech(self, listed_word: str) -> str:
-        return self._cutter.tag(listed_word, False)[0][1]
+    def part_of_speech(self, word: str) -> str | None:
+        """With rjieba: what its dictionary says of a word, if it has it."""
+        tagged = self._cutter.tag(_encodable(word), False)
+        return tagged[0][1] if len(tagged) == 1 else None
 
     def has_meaning(self, term: str) -> bool:
         return term not in self._stop_words and (term.isalnum() or any(map(str.isalnum, term)))

@@ -11,6 +11,7 @@ from onnxruntime import InferenceSession
 from newszoo.events.pile import opening
 from newszoo.scorer.predictor import Pending, read_by
 from newszoo.tables.dates import weekdays
+from newszoo.text.hashes import lengths_of
 from newszoo.text.sentences import after_dateline
 from newszoo.text.words import HAN
 from newszoo.value.cues import bad_news_in_english, interest
@@ -60,6 +61,8 @@ class Assessor:
 
     def _proximity(self, title: str, lead: str) -> dict[str, Any]:
         text = f"{title}\n{lead}"
+        if not self._own:
+            return {"score": SAME_COUNTRY, "places": named_places(text)[:8], "interests": []}
         found = [words for words, pattern in self._own.items() if pattern.search(text)]
         places = list(dict.fromkeys([*(x for x in self._places if x in found), *named_places(text)]))
         near = nearness(places, self._places) if self._places else SAME_COUNTRY
@@ -71,37 +74,23 @@ class Assessor:
     ) -> tuple[list[dict[str, Any]], dict[str, np.ndarray]]:
         """For the first `count` articles: the factors, and the numbers that a network reads. The rest are context."""
         texts = {"title": columns["title"], "body": list(map(opening, columns["body"]))}
-        (sources, cosines), assessed, numbers = repeats(texts, times), [], []
-        for row, (title, body, time) in enumerate(
-            zip(texts["title"][:count], texts["body"], times.tolist(), strict=False)
-        ):
-            chinese, start = is_chinese(title, body), after_dateline(body)
-            lead = body[start : start + LEAD_CHARACTERS * (1 if chinese else 4)]
-            timely, fresh = delay(title, body, time, chinese), round(1 - float(cosines[row]), 4)
-            repeated = columns["id"][sources[row]] if sources[row] >= 0 else None
-            timely |= {
-                "score": round(timely["score"] * (0.25 + 0.75 * fresh), 4),
-                "freshness": fresh,
-                "repeats": repeated,
-            }
-            weighty, people, money = importance(f"{title}\n{body[start:]}", chinese)
-            others = (
-                prominence(title, lead, chinese),
-                self._proximity(title, lead),
-                interest(title, lead),
-            )
-            assessed.append(dict(zip(FACTORS, (timely, weighty, *others), strict=True)))
-            numbers.append(
-                (
-                    fresh,
-                    timely["delay_hours"],
-                    min(people, 1e12),
-                    min(money, 1e15),
-                    len(title),
-                    len(columns["body"][row]),
-                )
-            )
-        names = ("freshness", "delay_hours", "people", "sum", "headline_length", "body_length")
-        scores = {name: np.array([each[name]["score"] for each in assessed]) for name in FACTORS}
-        details = dict(zip(names, np.array(numbers, float).T, strict=True))
-        return assessed, scores | details | {"weekday": weekdays(times[:count])}
+        (sources, cosines), titles, bodies = repeats(texts, times), texts["title"][:count], texts["body"][:count]
+        # One factor at a time, so that its tables stay in the processor's cache.
+        chinese, reports = list(map(is_chinese, titles, bodies)), [body[after_dateline(body) :] for body in bodies]
+        leads = [report[: LEAD_CHARACTERS * (1 if x else 4)] for report, x in zip(reports, chinese, strict=True)]
+        timely = list(map(delay, titles, bodies, times.tolist(), chinese))
+        for each, source, cosine in zip(timely, sources.tolist(), cosines.tolist(), strict=False):
+            fresh, repeated = round(1 - cosine, 4), columns["id"][source] if source >= 0 else None
+            each |= {"score": round(each["score"] * (0.25 + 0.75 * fresh), 4), "freshness": fresh, "repeats": repeated}
+        weighty, people, money = zip(*map(importance, map("{}\n{}".format, titles, reports), chinese), strict=True)
+        near, appeal = list(map(self._proximity, titles, leads)), list(map(interest, titles, leads))
+        factors = (timely, weighty, prominence(titles, leads, chinese), near, appeal)
+        numbers: dict[str, Any] = {
+            name: [x["score"] for x in each] for name, each in zip(FACTORS, factors, strict=True)
+        }
+        numbers |= {name: [each[name] for each in timely] for name in ("freshness", "delay_hours")}
+        numbers |= {"people": np.minimum(people, 1e12), "sum": np.minimum(money, 1e15)}
+        numbers |= {"headline_length": lengths_of(titles), "body_length": lengths_of(columns["body"][:count])}
+        numbers["weekday"] = weekdays(times[:count])
+        assessed = [dict(zip(FACTORS, each, strict=True)) for each in zip(*factors, strict=True)]
+        return assessed, {name: np.array(values, float) for name, values in numbers.items()}

@@ -2,9 +2,12 @@
 
 import math
 import re
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
+from newszoo.text.numbered import Numbered
 from newszoo.text.words import Segmenter
 from newszoo.value.lexicon import Lexicon
 
@@ -36,22 +39,30 @@ _SEGMENTER = Segmenter()
 @lru_cache(1 << 16)
 def _is_name(word: str) -> bool:
     """The dictionary takes many plain words for names, so each kind must look the part too."""
-    shape = _SHAPES.get(_SEGMENTER.part_of_speech(word))
+    shape = len(word) > 1 and _SHAPES.get(_SEGMENTER.part_of_speech(word) or "")
     return bool(shape and shape.search(word) and not _NO_NAME.search(word))
 
 
-def _known_names(text: str) -> list[str]:
-    return [word for word in _SEGMENTER.listed_words(text) if len(word) > 1 and _is_name(word)]
+def _known_names(texts: list[str]) -> Iterator[list[str]]:
+    names = Numbered.cut(texts, _SEGMENTER).only(_is_name)
+    words = [names.terms[at] for at in names.ids.tolist()]
+    return (words[start:stop] for start, stop in pairwise(names.starts.tolist()))
 
 
-def prominence(title: str, body: str, is_chinese: bool) -> dict[str, Any]:
+def prominence(titles: Sequence[str], bodies: Sequence[str], in_chinese: Sequence[bool]) -> list[dict[str, Any]]:
     """What the headline names counts in full, and what only the lead names for less."""
-    lead, weights = body[: LEAD_CHARACTERS * (1 if is_chinese else 4)], dict[str, float]()
-    for text, share in ((lead, 0.7), (title, 1.0)):
-        names = _known_names(text) if is_chinese else _LATIN_NAME.findall(text) if text is lead else ()
-        weights |= dict.fromkeys(names, KNOWN_NAME * share)
-        for office, weight in _OFFICES.find(text):
-            weights[office] = share * weight
-    names = sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_NAMES]
-    # Each further name adds less.
-    return {"score": round(1 - math.prod(1 - weights[x] * 0.6**at for at, x in enumerate(names)), 4), "names": names}
+    leads = [body[: LEAD_CHARACTERS * (1 if x else 4)] for body, x in zip(bodies, in_chinese, strict=True)]
+    rows, factors = list(zip(leads, titles, in_chinese, strict=True)), []
+    known = _known_names([text for lead, title, is_chinese in rows if is_chinese for text in (lead, title)])
+    for lead, title, is_chinese in rows:
+        weights = dict[str, float]()
+        found = (next(known), next(known)) if is_chinese else (_LATIN_NAME.findall(lead), [])
+        for text, names, share in zip((lead, title), found, (0.7, 1.0), strict=True):
+            weights |= dict.fromkeys(names, KNOWN_NAME * share)
+            for office, weight in _OFFICES.find(text):
+                weights[office] = share * weight
+        names = sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_NAMES]
+        # Each further name adds less.
+        score = 1 - math.prod([1 - weights[name] * 0.6**at for at, name in enumerate(names)])
+        factors.append({"score": round(score, 4), "names": names})
+    return factors

@@ -36,9 +36,10 @@ PIECES = [
 
 
 @pytest.mark.parametrize("segmenter", [Segmenter(), Segmenter("jieba"), Segmenter(dictionary=["c++", "New York"])])
-def test_texts_cut_together_have_the_words_that_each_has_alone(segmenter):
+@pytest.mark.parametrize("count", [1, 50, 2_000])
+def test_texts_cut_together_have_the_words_that_each_has_alone(segmenter, count):
     rng = random.Random(0)
-    texts = ["".join(rng.choices(PIECES, k=rng.choice([0, 1, 3, 60]))) for _ in range(600)]
+    texts = ["".join(rng.choices(PIECES, k=rng.choice([0, 1, 3, 60]))) for _ in range(count)]
     alone = [[word for word in segmenter.words(text.replace("\0", " ")) if word.strip()] for text in texts]
     words = Numbered.cut(texts, segmenter)
     assert [[words.terms[at] for at in row] for row in np.split(words.ids, words.starts[1:-1])] == alone

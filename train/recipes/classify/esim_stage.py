@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from newszoo.classify.config import SEGMENTS, ClassifyConfig
 from newszoo.classify.esim import EsimBag
-from newszoo.runtime import in_parallel
+from newszoo.threads import in_parallel
 from newszoo.train import bagging
 from newszoo.train.hardware import share_out
 from newszoo.train.recipes.classify.calibration import dev_scores

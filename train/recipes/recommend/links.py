@@ -11,7 +11,7 @@ from newszoo.recommend.config import RecommendConfig
 from newszoo.recommend.diffusion import Graph, Signs, trial
 from newszoo.recommend.measures import TOP, list_metrics
 from newszoo.recommend.signals import READ, Weights
-from newszoo.runtime import in_parallel
+from newszoo.threads import in_parallel
 
 # Links are learnt from the latest so many clicks, and EASE, whose time is cubic, over the most clicked so many items.
 LINKED_CLICKS, EASE_ITEMS, PAGE_ROWS = 2_000_000, 3_000, 500

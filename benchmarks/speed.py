@@ -219,7 +219,7 @@ def milliseconds(contenders: dict[str, Work], calls: list[list[Row]]) -> dict[st
     taken: dict[str, list[float]] = {name: [] for name in contenders}
     for turn in count():
         spent = sum(map(sum, taken.values()))
-        if (turn >= 3 and spent > 2) or spent > 20:
+        if (turn >= 3 and spent > 2) or spent > 12:
             return {name: 1_000 * statistics.median(each) / len(calls) for name, each in taken.items()}
         for name, work in contenders.items():
             start = time.perf_counter()
@@ -248,6 +248,11 @@ def measure(task: str, case: Case) -> None:
             times = milliseconds(contenders, calls)
             used = command(NEWSZOO, *words, write(chosen.work / "rows.jsonl", calls[0]))
             show(f"{task}, {size} rows", **times, command=1_000 * used["wall_s"], peak_mb=used["peak_mb"])
+    # The same rows on both sides, in turns, as a machine's speed drifts between the figures above.
+    work = contenders["python"]
+    both = {"whole": work, "tenths": lambda rows: [work(rows[at : at + usual]) for at in range(0, len(rows), usual)]}
+    times = milliseconds(both, [rows])
+    show(f"{task}, growth at ten times the rows", python=10 * times["whole"] / times["tenths"])
 
 
 if __name__ == "__main__":

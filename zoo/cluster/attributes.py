@@ -1,6 +1,7 @@
 """A table's cells as the levels that clusters are made of."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any, Literal
 
 import numpy as np
@@ -61,9 +62,8 @@ class Slots:
     def of(self, levels: Sequence[Sequence[Any]]) -> np.ndarray:
         """[rows, attributes], from each attribute's column of levels."""
         pairs = enumerate(zip(self.numbers, levels, strict=True))
-        return np.array(
-            [list(map(numbers.get, own, [owner] * len(own))) for owner, (numbers, own) in pairs], np.int32
-        ).T
+        columns = [np.fromiter(map(numbers.get, own, repeat(at)), np.int32, len(own)) for at, (numbers, own) in pairs]
+        return np.array(columns).T
 
 
 class Clusters(BaseModel):

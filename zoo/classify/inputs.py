@@ -51,8 +51,8 @@ class Article:
         }
         self.span_grams = {name: join(ngrams(hashes, PATTERNS[name])) for name, hashes in units.items()}
         if "headline" in units:
-            # So does its length, as desks write to their own measure. It counts as it is, and in steps of three.
-            length = op.ReduceSum(units["headline"].at_most(1), [1])
+            # So does its length, which counts as it is and in steps of three. Beside a body it is only noise.
+            length = op.ReduceSum(units["headline"].at_most(1), [1]) * self.body.count.equals(0).to(np.int32)
             measures = join([length * LENGTH_FACTORS[0], (length + 2) // 3 * LENGTH_FACTORS[1]]).masked(HASH_MASK)
             self.span_grams["headline"] = join([self.span_grams["headline"], measures])
 

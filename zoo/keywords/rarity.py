@@ -1,7 +1,6 @@
 """How rare words are: in the user's corpus, and where that is small, in Chinese at large."""
 
-from collections import Counter
-from functools import cache, cached_property
+from functools import cache
 from importlib.util import find_spec
 from itertools import compress
 from pathlib import Path
@@ -21,17 +20,12 @@ USUAL_IDF = 11.95
 
 class Rarity:
     def __init__(self, holding: dict[str, int] | None = None, articles: int = 0) -> None:
-        self.holding, self.articles = Counter(holding), articles
+        self._table, self.articles = WordTable(list(holding or {}), (holding or {}).values()), articles
 
     def count(self, articles: Numbered) -> None:
         holding = np.bincount(articles.counts().indices, minlength=len(articles.terms))
-        self.holding.update(dict(compress(zip(articles.terms, holding.tolist(), strict=True), holding)))
+        self._table.add(WordTable(list(compress(articles.terms, holding.tolist())), holding[holding > 0].tolist()))
         self.articles += len(articles)
-        vars(self).pop("_table", None)
-
-    @cached_property
-    def _table(self) -> WordTable:
-        return WordTable(list(self.holding), self.holding.values())
 
     def idf(self, words: Numbered) -> np.ndarray:
         """By this corpus alone."""

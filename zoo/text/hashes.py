@@ -54,6 +54,15 @@ class WordTable:
         values = order if numbers is None else np.fromiter(numbers, dtype, len(words))[order]
         self._hashes, self._numbers = np.append(hashes[order], 2**63 - 1), np.append(values, 0)
 
+    def add(self, other: "WordTable") -> None:
+        """Take in another table's words. The numbers of those that both have add up."""
+        hashes = np.append(self._hashes, other._hashes)
+        # A stable sort merges two sorted runs in one pass.
+        order = np.argsort(hashes, kind="stable")
+        firsts = np.flatnonzero(np.append(True, hashes[order[1:]] != hashes[order[:-1]]))
+        self._hashes = hashes[order[firsts]]
+        self._numbers = np.add.reduceat(np.append(self._numbers, other._numbers)[order], firsts)
+
     def of(self, words: Sequence[str], missing: float) -> np.ndarray:
         hashes = word_hashes(words)
         order, places = np.argsort(hashes), np.empty(len(words), int)

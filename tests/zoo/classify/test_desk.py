@@ -25,6 +25,15 @@ def unsure(tmp_path_factory):
     return newszoo.train.fit("classify", noisy(900, 0), dev=noisy(600, 1), out=out, **SMALL)
 
 
+def test_a_lone_headlines_length_tells_its_desk(fit):
+    def rows(seed):
+        rng = random.Random(seed)
+        lengths = rng.choices([20, 22], k=300)
+        return [{"title": "".join(rng.choices("甲乙丙丁戊己庚辛", k=n)), "category": f"desk {n}"} for n in lengths]
+
+    assert fit(rows(0), epochs=12).evaluate(rows(1))["accuracy"] > 0.95
+
+
 def test_scores_are_calibrated(unsure):
     metrics = unsure.evaluate(noisy(1500, 2))
     assert metrics["accuracy"] < 0.9

@@ -56,7 +56,14 @@ def test_many_like_words_stay_apart():
     assert Numbered.cut([" ".join(terms)] * 2, Segmenter()).ids.tolist() == [*range(len(terms))] * 2
     found = WordTable(terms[::2]).of([*terms[:4], "", "\0", terms[-2]], -1)
     assert found.tolist() == [0, -1, 1, -1, -1, -1, len(terms) // 2 - 1]
-    assert WordTable([]).of(["a"], 7).tolist() == [7]
+
+
+def test_tables_add_up():
+    table = WordTable([])
+    assert table.of(["a"], 7).tolist() == [7]
+    for words, numbers in ((["a", "央行"], [1, 2]), ([], []), (["b", "央行"], [4, 8])):
+        table.add(WordTable(words, numbers))
+    assert table.of(["央行", "a", "c", "b"], -1).tolist() == [10, 1, -1, 4]
 
 
 @pytest.mark.parametrize("lengths", [[], [0, 0], [3, 0, 50, 1], [1 << 17, *[2] * 20_000]])

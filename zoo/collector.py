@@ -8,8 +8,9 @@ from contextlib import contextmanager
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """A chunk's rows and records hold no cycles, but making so many sets off full collections that double the time."""
-    was_on = gc.isenabled()
-    gc.disable()
+    # Only the thread that will turn it on again may turn it off.
+    if was_on := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:

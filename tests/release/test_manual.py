@@ -118,6 +118,7 @@ def _for_here(words, address, encoder):
             port = free.getsockname()[1]
         own["torchrun"] = [Path(NEWSZOO).with_name("torchrun"), "--master-addr=127.0.0.1", f"--master-port={port}"]
     swaps = {"ORG/NAME@REVISION": str(encoder), "layers=6": "layers=1", "$NEWSZOO_ADMIN_TOKEN": ADMIN}
+    words = words[: words.index(">")] if ">" in words else words
     rest = [re.sub(r"(http://host|localhost):8000", address, swaps.get(word, word)) for word in words[1:]]
     if "train" in rest:
         rest += ["--overwrite", *["--encoder", encoder] * ("transformer" in rest)]
@@ -129,7 +130,7 @@ def _for_here(words, address, encoder):
 def test_the_commands_run(page, tmp_path, encoder):
     _lay_out(page, tmp_path, encoder)
     with ExitStack() as stack:
-        hub, address = stack.enter_context(serving()), "no server"
+        hub, address = stack.enter_context(serving()), ""
         env = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
         env |= {"HF_ENDPOINT": hub.url, "HF_TOKEN": TOKEN, "HF_HOME": str(tmp_path / "hf"), "GLOO_SOCKET_IFNAME": "lo"}
 
@@ -139,9 +140,11 @@ def test_the_commands_run(page, tmp_path, encoder):
 
         run(NEWSZOO, "push", "runs/old", "hf://org/desk@v2")
         for words in (each for each in lines(page) if not ELSEWHERE.match(" ".join(each))):
-            if words[:2] == ["newszoo", "serve"]:
-                server = stack.enter_context(Running(*words[2:], cwd=tmp_path, env=env))
+            serves = words[:2] == ["newszoo", "serve"]
+            if serves or (words[0] == "curl" and not address):
+                server = stack.enter_context(Running(*words[2:] if serves else ["news-zh"], cwd=tmp_path, env=env))
                 env["NEWSZOO_SERVER"] = address = server.address
+            if serves:
                 continue
             if "--corrections" in words:
                 server.call("POST", "/v1/models/desk/review", {"records": articles(3, 1)})

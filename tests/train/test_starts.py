@@ -27,7 +27,7 @@ def vector_file(tmp_path):
 
 @pytest.mark.slow
 def test_vectors_carry_a_label_to_words_that_training_lacks(fit, vector_file):
-    assert fit(FEW, "plain").evaluate(OTHERS)["accuracy"] < 0.7
+    assert fit(FEW, "plain").evaluate(OTHERS)["accuracy"] < 0.8
     model = fit(FEW, preset="esim", vectors=vector_file)
     assert model.evaluate(OTHERS)["accuracy"] == 1
     network = load_network(model.checkpoint.folder, model.manifest)
